@@ -1,0 +1,3 @@
+from tiktok_mobile.cli import main
+
+main()

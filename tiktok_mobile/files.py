@@ -1,0 +1,81 @@
+"""Reading what users write, writing what must stay private, and finding what ships with us."""
+
+import hashlib
+import os
+import tomllib
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, TypeVar
+
+from tiktok_mobile.errors import InputError
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+Model = TypeVar("Model", bound="BaseModel")
+
+MAX_TOML_BYTES = 4 * 2**20
+
+
+def shipped(folder: str) -> Path:
+    """`proto`, `frida_scripts` or `emulators`: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parent
+    installed = package / "_shipped" / folder
+    return installed if installed.is_dir() else package.parent / folder
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"Can't read {path}: {error.strerror}. Check the path.") from None
+    if len(data) > limit:
+        raise InputError(f"{path} is over the limit of {limit // 2**20} MiB. Check that it is the right file.")
+    return data
+
+
+def read_text(path: Path, limit: int) -> str:
+    try:
+        return read_bytes(path, limit).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, MAX_TOML_BYTES))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}. Text needs straight quotes, and a Windows path 'single' ones."
+        ) from None
+    except RecursionError:
+        raise InputError(f"{path} nests too deeply. Check that it is the right file.") from None
+
+
+def validate(model: type[Model], data: object, origin: object) -> Model:
+    """Check `data` against a pydantic model, naming each mistake by its key."""
+    from pydantic import ValidationError
+
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        lines = []
+        for problem in error.errors()[:10]:
+            key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in problem["loc"]).lstrip(".")
+            message = problem["msg"].removeprefix("Value error, ")
+            if problem["type"] == "extra_forbidden":
+                message = "no such key; check its spelling and its section"
+            elif isinstance(problem["input"], str | int | float):
+                message += f" (got {problem['input']!r:.60})"
+            lines.append(f"{key}: {message}" if key else message)
+        raise InputError(f"Mend {origin}:\n  " + "\n  ".join(lines)) from None
+
+
+def open_private(path: Path, mode: str = "wb") -> IO[bytes]:
+    """Open a binary file that only its owner can read."""
+    return open(path, mode, opener=lambda name, flags: os.open(name, flags, 0o600))
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
