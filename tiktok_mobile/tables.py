@@ -1,0 +1,212 @@
+"""The one place that reads and writes tables: CSV and JSON Lines, gzipped or not, as people save them."""
+
+import csv
+import gzip
+import io
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tiktok_mobile.errors import InputError
+from tiktok_mobile.files import read_bytes
+from tiktok_mobile.records import Video
+
+MAX_BYTES = 512 * 2**20
+MAX_TITLE_ROWS = 20
+STDIN = Path("-")
+
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_ROUNDED_ID = re.compile(r"\d([.,]\d+)?e\+?\d\d", re.IGNORECASE)
+_WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:[,.'’\s]\d{3})+|\d+)(?:[.,]0+)?")
+_YES = {"yes", "y", "true", "t", "1", "1.0"}
+_NO = {"no", "n", "false", "f", "0", "0.0"}
+
+
+class Row(msgspec.Struct, frozen=True):
+    """A row's cells by column name, in lower case with underscores. Empty cells are left out."""
+
+    path: Path
+    line: int
+    cells: dict[str, Any]
+
+    def get(self, column: str, parse: Callable[[Any], Any]) -> Any:
+        """The parsed cell, or `None` if it is empty."""
+        if column not in self.cells:
+            return None
+        try:
+            return parse(self.cells[column])
+        except ValueError as error:
+            raise self.error(f"{column} is {self.cells[column]!r:.60}. {error}") from None
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.path}, line {self.line}: {problem}")
+
+
+def read_rows(path: Path, key: str = "id") -> Iterator[Row]:
+    """The rows of a file, or of standard input for `-`. A CSV's header is the first row that names `key`."""
+    try:
+        text = _read(path).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f'{path} is not UTF-8 text. Save it again as "CSV UTF-8" or JSON Lines.') from None
+    is_json = re.match(r"\s*(\{|\[\s*[{\]])", text) or not text.strip()
+    for line, pairs in _json_rows(path, text) if is_json else _csv_rows(path, text, key):
+        cells = {_column(name): value for name, value in pairs if value not in (None, "")}
+        if cells:
+            yield Row(path, line, cells)
+
+
+def read_videos(path: Path) -> list[Video]:
+    return [to_video(row) for row in read_rows(path)]
+
+
+def to_video(row: Row) -> Video:
+    """The video record in a row. Other columns are ignored."""
+    if "id" not in row.cells:
+        raise row.error("the record has no id. Give each video one.")
+    return Video(**{name: row.get(name, parse) for name, parse in _FIELDS.items() if name in row.cells})
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write a CSV that a spreadsheet opens unharmed and `read_rows` reads back."""
+    # Without the byte-order mark, Excel reads UTF-8 as a local code page.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(header)
+        writer.writerows(map(safe_cell, row) for row in rows)
+
+
+def safe_cell(value: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run as a formula or round as a long number."""
+    if isinstance(value, tuple | list):
+        plain = not any(re.search(r"[,;|\n]|^\[", item) for item in value)
+        value = ", ".join(value) if plain else msgspec.json.encode(value).decode()
+    return f"'{value}" if isinstance(value, str) and _needs_guard(value) else value
+
+
+def parse_id(value: Any) -> str:
+    text = str(value).strip().removeprefix("'")
+    if isinstance(value, float) or _ROUNDED_ID.fullmatch(text):
+        raise ValueError("It was rounded as a number. Go back to the original and import ids as text.")
+    if isinstance(value, bool | list | dict) or not text:
+        raise ValueError("An id is text or a whole number.")
+    return text
+
+
+def parse_yes_no(value: Any) -> bool:
+    word = str(value).strip().rstrip(".").casefold()
+    if word not in _YES | _NO:
+        raise ValueError("Write yes or no, or leave it empty.")
+    return word in _YES
+
+
+def _parse_text(value: Any) -> str:
+    if isinstance(value, list | dict):
+        raise ValueError("It should be text.")
+    return str(value)
+
+
+def _parse_count(value: Any) -> int:
+    if not (match := _WHOLE_NUMBER.fullmatch(str(value).strip())):
+        raise ValueError("Write a whole number in full, such as 358200.")
+    return int(re.sub(r"\D", "", match[1]))
+
+
+def _parse_list(value: Any, separators: str = ",;|\n") -> tuple[str, ...]:
+    if isinstance(value, str):
+        try:
+            value = msgspec.json.decode(value, type=list[str])
+        except (msgspec.DecodeError, RecursionError):
+            # The brackets and quotes are what pandas writes for a list.
+            value = [item.strip(" []'\"") for item in re.split(f"[{separators}]", value)]
+    items = value if isinstance(value, list) else [value]
+    return tuple(text for item in items if item is not None and (text := _parse_text(item)))
+
+
+def _parse_hashtags(value: Any) -> tuple[str, ...]:
+    return tuple(tag.removeprefix("#") for tag in _parse_list(value, r",;|#\s"))
+
+
+_FIELDS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("id", "author_id", "music_id"), parse_id),
+    **dict.fromkeys(("description", "nickname", "signature"), _parse_text),
+    **dict.fromkeys(("duration_ms", "play_count", "like_count"), _parse_count),
+    "hashtags": _parse_hashtags,
+    "suggested_words": _parse_list,
+    "is_ad": parse_yes_no,
+}
+
+_Rows = Iterator[tuple[int, Iterable[tuple[str, Any]]]]
+
+
+def _read(path: Path) -> bytes:
+    data = sys.stdin.buffer.read(MAX_BYTES + 1) if path == STDIN else read_bytes(path, MAX_BYTES)
+    if data.startswith(b"\x1f\x8b"):
+        try:
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
+        except (OSError, EOFError, zlib.error):
+            raise InputError(f"{path} is a damaged gzip file. Copy or download it again.") from None
+    if len(data) > MAX_BYTES:
+        raise InputError(f"{path} holds more than the limit of {MAX_BYTES // 2**20} MiB. Split it.")
+    return data
+
+
+def _json_rows(path: Path, text: str) -> _Rows:
+    """Objects one after another, on a line each or not, bare or in an array."""
+    import json
+
+    decode, gap = json.JSONDecoder().raw_decode, re.compile(r"[\s,\[\]\ufeff]*").match
+    line, start, end = 1, 0, 0
+    while (space := gap(text, end)) and space.end() < len(text):
+        line, start = line + text.count("\n", start, space.end()), space.end()
+        try:
+            record, end = decode(text, start)
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", "too large or too deep")
+            raise InputError(f"{path}, line {line}: not valid JSON ({cause}). Mend or remove it.") from None
+        if not isinstance(record, dict):
+            raise InputError(f'{path}, line {line}: a record is an object, such as {{"id": "1"}}.')
+        yield line, record.items()
+
+
+def _csv_rows(path: Path, text: str, key: str) -> _Rows:
+    source = io.StringIO(text, newline="")
+    reader = csv.reader(source)
+    try:
+        for delimiter in ",;\t|":
+            source.seek(0)
+            reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
+            rows = ([_column(cell) for cell in row] for row in islice(reader, MAX_TITLE_ROWS))
+            if header := next((row for row in rows if key in row), None):
+                break
+        else:
+            raise InputError(f"{path} has no column named {key}. Give CSV with a header, or JSON Lines.")
+        line = reader.line_num + 1
+        for row in reader:
+            if any(cell.strip() for cell in row[len(header) :]):
+                raise InputError(
+                    f"{path}, line {line}: more cells than columns. Quote text that holds commas."
+                )
+            yield line, zip(header, map(_unguard, row), strict=False)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}. Check its quotation marks.") from None
+
+
+def _column(name: str) -> str:
+    return "_".join(name.casefold().replace("-", " ").split())
+
+
+def _needs_guard(text: str) -> bool:
+    return bool(_FORMULA.match(text)) or (len(digits := text.lstrip("'")) > 11 and digits.isdigit())
+
+
+def _unguard(cell: str) -> str:
+    if cell.startswith("'") and _needs_guard(cell[1:]):
+        return cell[1:]
+    return "" if cell.isspace() else cell
