@@ -1,0 +1,1 @@
+"""Metrics, inference, power and integrity. No I/O."""
