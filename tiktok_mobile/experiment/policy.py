@@ -51,6 +51,11 @@ class Decision(NamedTuple):
     targeted: bool = False
 
 
+def length_ms(video: Video) -> int:
+    """The length that a watch share multiplies."""
+    return min(video.duration_ms or UNTIMED_LENGTH_MS, LENGTH_CAP_MS)
+
+
 def decide(
     rules: Sequence[Rule], item: Item | None, on_topic: bool | None, *, skip_ms: int, seed: str
 ) -> Decision:
@@ -63,6 +68,6 @@ def decide(
     for index, rule in enumerate(rules):
         draw = 0.0 if rule.random is None else random.Random(f"{seed}/{index}").random()
         if rule.picks(item.video, on_topic, draw):
-            length_ms = min(item.video.duration_ms or UNTIMED_LENGTH_MS, LENGTH_CAP_MS)
-            return Decision(skip_ms if rule.watch is None else round(length_ms * rule.watch), rule.then, True)
+            watch_ms = skip_ms if rule.watch is None else round(length_ms(item.video) * rule.watch)
+            return Decision(watch_ms, rule.then, True)
     return Decision(skip_ms)
