@@ -1,0 +1,87 @@
+"""The figures' look, and their files."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+WIDTH = 6.6
+"""Inches: the text width of a paper."""
+
+INK, MUTED, FAINT = "#1d2329", "#5b6670", "#e4e7ea"
+
+# Okabe and Ito's colours, which stay apart under each kind of colour blindness.
+BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"
+COLOURS = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY)
+GREY = "#7d8790"
+
+STYLE = {
+    "font.sans-serif": ["Helvetica Neue", "Arial", "Liberation Sans", "DejaVu Sans"],
+    "font.size": 9.5,
+    "text.color": INK,
+    "text.parse_math": False,
+    "axes.edgecolor": GREY,
+    "axes.linewidth": 0.6,
+    "axes.labelcolor": MUTED,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.titlesize": 9.5,
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+    "xtick.major.size": 0,
+    "ytick.major.size": 0,
+    "grid.color": FAINT,
+    "lines.linewidth": 1.5,
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "tmobile",
+    "pdf.fonttype": 42,
+}
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    """Our look, whatever the user's matplotlibrc says."""
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
+
+
+def new_figure(
+    height: float,
+    rows: int = 1,
+    columns: int = 1,
+    *,
+    left: float = 0.6,
+    right: float = 0.2,
+    top: float = 0.35,
+    bottom: float = 0.55,
+    gap: float = 0.3,
+) -> tuple[Figure, list[Axes]]:
+    """A grid of axes, in inches. Margins are given because a layout engine would double the drawing time."""
+    figure = Figure((WIDTH, height))
+    across = (WIDTH - left - right + gap) / columns
+    down = (height - top - bottom + 2 * gap) / rows
+    size = (across - gap) / WIDTH, (down - 2 * gap) / height
+    return figure, [
+        figure.add_axes(((left + column * across) / WIDTH, (bottom + row * down) / height, *size))
+        for row in reversed(range(rows))
+        for column in range(columns)
+    ]
+
+
+def save(figure: Figure, stem: Path, *, simulated: bool) -> bytes:
+    """Write the SVG and the PDF, and return the SVG. The same figure gives the same bytes."""
+    if simulated:
+        top = 1 - 0.04 / figure.get_figheight()
+        figure.text(0.995, top, "SIMULATED: not TikTok", ha="right", va="top", color=MUTED, size=8)
+    figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
+    figure.savefig(f"{stem}.svg", metadata={"Date": None})
+    return Path(f"{stem}.svg").read_bytes()

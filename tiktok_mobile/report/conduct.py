@@ -1,0 +1,96 @@
+"""How closely an experiment kept to its plan."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from tiktok_mobile.analysis.plan import plan_hash
+from tiktok_mobile.report.evidence import Evidence
+from tiktok_mobile.report.result import Deviation, FeedRow, WatchTimes
+from tiktok_mobile.report.words import count, date
+
+EXAMPLES = 20
+
+EVENTS = {
+    "popup": "A pop-up covered the feed",
+    "double_swipe": "A swipe moved past more than one video",
+    "paused": "An account stopped for a person",
+    "resumed": "A stopped account or feed went on",
+    "restart": "The app or a tool was restarted",
+    "clone_unknown": "A replayed request's fate is unknown",
+    "mismatch": "The screen and the traffic disagreed",
+}
+
+
+def watch_times(evidence: Evidence) -> list[WatchTimes]:
+    timed = [shown for feed in evidence.experiment.feeds for shown in feed.shown if shown.intended_ms]
+    rows = []
+    for kind, targeted in (("targeted", True), ("skipped", False)):
+        times = [(it.intended_ms, it.actual_ms, it.confirmed_ms) for it in timed if it.targeted == targeted]
+        if not times:
+            continue
+        intended, *clocks = np.array(times, float).T
+        for clock, measured in zip(("ours", "reported"), clocks, strict=True):
+            errors = (measured - intended)[~np.isnan(measured)]
+            row = WatchTimes(kind, clock, len(times), errors.size, None, None, None)
+            if errors.size:
+                row.median_ms = float(np.median(errors))
+                row.p95_abs_ms = float(np.quantile(abs(errors), 0.95))
+                row.worst_ms = float(max(errors.min(), errors.max(), key=abs))
+            rows.append(row)
+    return rows
+
+
+def deviations(evidence: Evidence) -> list[Deviation]:
+    return [*_from_plan(evidence), *_from_feeds(evidence), *_from_events(evidence)]
+
+
+def _from_plan(evidence: Evidence) -> Iterator[Deviation]:
+    experiment = evidence.experiment
+    now = plan_hash(experiment.design, experiment.topic, experiment.classifier)
+    if evidence.plan.phases and experiment.plan_hash != now:
+        summary = "The design or the analysis is not the one that was hashed before the run."
+        yield Deviation("plan_changed", 1, summary, [f"then {experiment.plan_hash}", f"now {now}"])
+    if experiment.classifier and evidence.classifier != experiment.classifier:
+        summary = "The counts use another classifier than the one that drove the actions."
+        examples = [f"actions: {experiment.classifier}", f"counts: {evidence.classifier}"]
+        yield Deviation("classifier_changed", 1, summary, examples)
+
+
+def _from_feeds(evidence: Evidence) -> Iterator[Deviation]:
+    left_out = "left out of the shares"
+    checks: list[tuple[str, str, str, Callable[[FeedRow], int]]] = [
+        ("unfinished", "feed", "unfinished, and left out of the tests", lambda row: not row.finished),
+        ("short", "feed", "ended early", lambda row: row.finished and row.videos < row.wanted),
+        ("gap", "video", f"not identified, and {left_out}", lambda row: row.gaps),
+        ("unlabelled", "video", f"without a label, and {left_out}", lambda row: row.unlabelled),
+        ("action_failed", "action", "not completed on screen", lambda row: row.actions - row.actions_done),
+        (
+            "action_unconfirmed",
+            "action",
+            "not confirmed by accepted traffic",
+            lambda row: row.actions - row.actions_confirmed,
+        ),
+    ]
+    for kind, noun, what, measure in checks:
+        found = [(row, int(number)) for row in evidence.rows if (number := measure(row))]
+        if found and (evidence.has_labels or kind != "unlabelled"):
+            total = sum(number for _, number in found)
+            examples = [
+                f"{row.account}, run {row.run}, phase {row.phase}: "
+                + (f"{row.videos} of {row.wanted} videos" if noun == "feed" else count(number, noun))
+                for row, number in found[:EXAMPLES]
+            ]
+            yield Deviation(kind, total, f"{count(total, noun)} {what}.", examples)
+
+
+def _from_events(evidence: Evidence) -> Iterator[Deviation]:
+    by_kind = defaultdict(list)
+    for event in evidence.events:
+        if event.kind != "gap":  # counted from the feeds
+            by_kind[event.kind].append(event)
+    for kind, events in by_kind.items():
+        what = EVENTS.get(kind, kind.replace("_", " ").capitalize())
+        examples = [f"{it.account}, {date(it.at_ms)}: {it.detail or kind}" for it in events[:EXAMPLES]]
+        yield Deviation(kind, len(events), f"{what}: {count(len(events), 'time')}.", examples)

@@ -1,0 +1,90 @@
+"""From feeds to each contrast's effect, tests and verdict."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from tiktok_mobile.analysis.inference import (
+    Arm,
+    Comparison,
+    Estimate,
+    Judgement,
+    blocked_t,
+    permutation_p,
+    pooled_z,
+)
+from tiktok_mobile.analysis.plan import Question
+from tiktok_mobile.report.evidence import Evidence
+from tiktok_mobile.report.result import ContrastResult, FeedRow, Permutation, RunRow, Side, TTest, ZTest
+
+
+def compare(evidence: Evidence, question: Question) -> tuple[list[int], Comparison]:
+    """The runs in which both arms have a finished feed, and those feeds' counts.
+
+    A share drifts along a feed, so part of a feed can't stand in for the whole.
+    """
+    by_run: dict[int, dict[str, FeedRow]] = defaultdict(dict)
+    for row in evidence.rows:
+        if row.phase == question.phase and row.finished and row.labelled:
+            by_run[row.run][row.role] = row
+    sides = question.a, question.b
+    runs = [run for run, rows in by_run.items() if all(rows.keys() & side for side in sides)]
+
+    def arm(roles: tuple[str, ...]) -> Arm:
+        counts = np.zeros((2, len(runs), len(roles)))
+        for at, place in np.ndindex(len(runs), len(roles)):
+            if row := by_run[runs[at]].get(roles[place]):
+                counts[:, at, place] = row.on_topic, row.labelled
+        return Arm(*counts)
+
+    return runs, question.comparison(*map(arm, sides))
+
+
+def contrast_result(
+    evidence: Evidence, question: Question, runs: list[int], counts: Comparison, judgement: Judgement
+) -> ContrastResult:
+    a, b, margin = counts
+    labels = question.labels or (" and ".join(question.a), " and ".join(question.b))
+    result = ContrastResult(
+        name=question.name,
+        phase=question.phase,
+        question=question.question.replace("{topic}", evidence.topic or "the topic"),
+        a=_side(labels[0], question.a, a),
+        b=_side(labels[1], question.b, b),
+        verdict=str(judgement.verdict),
+        margin=margin,
+        p_holm=None,
+    )
+    if not runs:
+        return result
+    alpha, estimate = evidence.plan.alpha, judgement.estimate
+    result.effect = float(estimate.effect)
+    result.pooled_z = _z_test(*pooled_z(*a.totals(), *b.totals()), alpha)
+    effects = np.nanmean(a.shares(), -1) - np.nanmean(b.shares(), -1)
+    result.runs = [
+        RunRow(run, float(effect), _z_test(z, p, alpha))
+        for run, effect, z, p in zip(runs, effects, *pooled_z(*a.totals(-1), *b.totals(-1)), strict=True)
+    ]
+    if result.verdict != "descriptive":
+        result.account_level = _t_test(estimate)
+        result.p_holm = float(judgement.p_holm)
+        result.p_equivalence = None if margin is None else float(estimate.p_equivalence(margin))
+        result.between_runs = _t_test(blocked_t(a, b, between_runs=True)) if len(runs) > 1 else None
+        result.permutation = Permutation(*map(float, permutation_p(a, b)))
+    return result
+
+
+def _side(label: str, roles: tuple[str, ...], arm: Arm) -> Side:
+    shares = arm.shares()
+    share = float(np.nanmean(shares, -1).mean()) if shares.size else None
+    on_topic, labelled = map(int, arm.totals())
+    return Side(label, roles, int((~np.isnan(shares)).sum()), on_topic, labelled, share)
+
+
+def _t_test(estimate: Estimate) -> TTest:
+    low, high = map(float, estimate.interval())
+    return TTest(float(estimate.se), float(estimate.df), (low, high), float(estimate.p))
+
+
+def _z_test(z: np.ndarray, p: np.ndarray, alpha: float) -> ZTest:
+    return ZTest(float(z), float(p), bool(p <= alpha))

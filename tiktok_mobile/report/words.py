@@ -1,0 +1,104 @@
+"""Numbers and verdicts in plain words, the same on the terminal, on the page and in JSON."""
+
+import re
+from datetime import UTC, datetime
+
+from tiktok_mobile.analysis.plan import Question
+from tiktok_mobile.report.result import ContrastResult, Interval, Report
+
+NOTHING = "–"
+SIMULATED = "These numbers come from the sandbox's recommender. They say nothing about TikTok."
+UNFINISHED = (
+    "This experiment is unfinished. Tests use the finished feeds alone, and answers are provisional: "
+    "stopping once they look right makes a false one more likely."
+)
+
+# Controls, which a terminal obeys and XML forbids, and overrides of the writing direction.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def percent(share: float | None) -> str:
+    return NOTHING if share is None else f"{share:.1%}"
+
+
+def points(effect: float | None) -> str:
+    return NOTHING if effect is None else f"{effect * 100:+z.1f}".replace("-", "−")
+
+
+def span(interval: Interval | None) -> str:
+    return NOTHING if interval is None else f"{points(interval[0])} to {points(interval[1])}"
+
+
+def p_value(p: float | None) -> str:
+    return NOTHING if p is None else "<0.0001" if p < 0.0001 else f"{p:.2g}"
+
+
+def date(at_ms: int) -> str:
+    try:
+        return f"{datetime.fromtimestamp(at_ms / 1000, UTC):%Y-%m-%d %H:%M} UTC"
+    except (ValueError, OverflowError, OSError):
+        return f"{at_ms} ms after 1970"
+
+
+def subject(report: Report) -> str:
+    """What tells an experiment from the others in its report."""
+    name = report.topic or report.name
+    return f"{name} (experiment {report.experiment})"
+
+
+def scope(report: Report) -> str:
+    feeds = report.feeds
+    sizes = {
+        "run": len({row.run for row in feeds}),
+        "account": len({row.account for row in feeds}),
+        "video": sum(row.videos for row in feeds),
+    }
+    return ", ".join(count(number, noun) for noun, number in sizes.items())
+
+
+def put_in_words(result: ContrastResult, question: Question, topic: str, alpha: float) -> None:
+    """Fill in the result's question, answer and explanation."""
+    a, b = result.a, result.b
+    if not result.question:
+        asked = {"higher": "more", "lower": "less", None: "a different amount of"}[question.expect]
+        amount = f"{asked} {topic} than" if result.margin is None else f"as much {topic} as"
+        result.question = f"In phase {result.phase}, did {a.label} see {amount} {b.label}?"
+    if result.effect is None:
+        result.answer, result.explanation = "No data yet", "No run has a finished feed on both sides."
+        return
+    result.answer, reason = _answer(result, question, alpha)
+    interval = f" (95% interval {span(result.account_level.interval)})" if result.account_level else ""
+    result.explanation = (
+        f"{topic[:1].upper()}{topic[1:]} was {percent(a.share)} of the feed of {a.label}, "
+        f"and {percent(b.share)} for {b.label}: {points(result.effect)} points{interval}. {reason}"
+    ).strip()
+
+
+def _answer(result: ContrastResult, question: Question, alpha: float) -> tuple[str, str]:
+    margin = f"the margin of {question.margin * 100:g} points"
+    match result.verdict:
+        case "descriptive":
+            return "Not tested", "One side has a single account, so chance can't be measured."
+        case "equivalent":
+            return "Yes", f"The difference is within {margin}."
+        case "different":
+            return "No", f"They differ, and may do so by more than {margin}."
+        case "inconclusive" if result.margin is not None:
+            return "Can't tell", f"The data show neither a difference nor that they are within {margin}."
+        case "inconclusive":
+            reason = (
+                f"Chance isn't ruled out at the {alpha * 100:g}% level, and neither is a real difference."
+            )
+            return "Not shown", reason
+        case verdict if question.expect in (None, verdict):
+            return "Yes", ""
+        case _:
+            return "No", "The difference runs the other way."
