@@ -1,13 +1,15 @@
 """An experiment as data: roles, phases, who is cloned from whom, policies and the contrasts to test."""
 
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from tiktok_mobile.errors import InputError
-from tiktok_mobile.experiment.policy import Part, Rule
+from tiktok_mobile.experiment.measure import Measure
+from tiktok_mobile.experiment.policy import Language, Part, Region, Rule
 from tiktok_mobile.files import read_toml, validate
 from tiktok_mobile.records import Client
 
@@ -29,8 +31,8 @@ class Role(Part):
     fetch: bool = False
     """Fetch the feed, sending no watch signal, instead of scrolling it."""
     client: Client | None = None
-    language: str = ""
-    region: str = ""
+    language: Language = ""
+    region: Region = ""
 
 
 class Phase(Part):
@@ -43,13 +45,22 @@ class Phase(Part):
 
 
 class Contrast(Part):
-    """The on-topic share of roles `a` less that of roles `b`, in one phase."""
+    """The on-topic share of roles `a` less that of roles `b`."""
 
-    name: str
+    name: Name
     phase: int = Field(ge=1)
+    pooled: tuple[Annotated[int, Field(ge=1)], ...] = ()
+    """Other phases, whose videos are added to each account's."""
     a: tuple[str, ...] = Field(min_length=1)
     b: tuple[str, ...] = Field(min_length=1)
     test: Literal["difference", "equivalence"] = "difference"
+    margin: float = Field(0.1, gt=0, lt=1)
+    question: str = ""
+    """A yes-or-no question for the report's opening. `{topic}` is filled in."""
+    expect: Literal["higher", "lower"] | None = None
+    """The direction of a difference that means yes."""
+    labels: tuple[str, str] | None = None
+    """Plain words for the accounts of `a` and of `b`."""
 
 
 class Design(Part):
@@ -62,6 +73,9 @@ class Design(Part):
     """How long a skipped video stays. The screen is read within this time."""
     recorded_pace: bool = False
     """Replay clones as slowly as they were recorded."""
+    alpha: float = Field(0.01, gt=0, le=0.2)
+    measure: Measure | None = None
+    """What counts as on topic in the analysis, in place of the classifier's label."""
     policies: dict[str, tuple[Rule, ...]] = {}
     phases: tuple[Phase, ...] = Field(min_length=1, max_length=1000)
     contrasts: tuple[Contrast, ...] = ()
@@ -69,7 +83,7 @@ class Design(Part):
     @property
     def needs_topic(self) -> bool:
         return bool(
-            self.contrasts
+            (self.contrasts and self.measure is None)
             or any(rule.topic is not None for rules in self.policies.values() for rule in rules)
             or any(role.search for phase in self.phases for role in phase.roles.values())
         )
@@ -102,16 +116,25 @@ class Design(Part):
                     raise ValueError(f"phases[{number}].roles.{name}{problem}")
             earlier |= set(phase.roles)
         for number, contrast in enumerate(self.contrasts, 1):
-            if contrast.phase > len(self.phases):
-                raise ValueError(f"contrasts[{number}].phase: the design has {len(self.phases)} phases")
-            for key, names in (("a", contrast.a), ("b", contrast.b)):
-                if missing := set(names) - set(self.phases[contrast.phase - 1].roles):
-                    raise ValueError(
-                        f"contrasts[{number}].{key}: phase {contrast.phase} has no role {min(missing)!r}"
-                    )
-            if both := set(contrast.a) & set(contrast.b):
-                raise ValueError(f"contrasts[{number}]: {min(both)!r} is on both sides")
+            if problem := self._contrast_problem(contrast, self.contrasts[: number - 1]):
+                raise ValueError(f"contrasts[{number}]{problem}")
         return self
+
+    def _contrast_problem(self, contrast: Contrast, earlier: tuple[Contrast, ...]) -> str | None:
+        if any(contrast.name == other.name for other in earlier):
+            return f".name: two contrasts are named {contrast.name!r}"
+        numbers, roles = (contrast.phase, *contrast.pooled), (*contrast.a, *contrast.b)
+        if max(numbers) > len(self.phases):
+            key = "phase" if contrast.phase > len(self.phases) else "pooled"
+            return f".{key}: the design has {len(self.phases)} phases"
+        if len(set(numbers)) < len(numbers):
+            return ".pooled: a phase is counted twice; list only the phases besides `phase`"
+        if twice := [role for role in roles if roles.count(role) > 1]:
+            return f": {twice[0]!r} is named twice in a and b"
+        for number, role in product(numbers, roles):
+            if role not in self.phases[number - 1].roles:
+                return f".{'a' if role in contrast.a else 'b'}: phase {number} has no role {role!r}"
+        return None
 
     def _role_problem(self, phase: Phase, name: str, role: Role, earlier: set[str]) -> str | None:
         if role.policy is not None and role.policy not in self.policies:

@@ -1,10 +1,11 @@
 """Which videos get which action."""
 
 import random
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from typing import Annotated, NamedTuple
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer
 
 from tiktok_mobile.records import COUNTED, ActionKind, Item, Video
 
@@ -14,7 +15,29 @@ LENGTH_CAP_MS = 120_000
 UNTIMED_LENGTH_MS = 5_000
 """The length of a photo post, or of a video that comes without one."""
 
-Hashtag = Annotated[str, AfterValidator(lambda tag: tag.strip().lstrip("#").casefold())]
+
+def _code(pattern: str, tidy: Callable[[str], str], advice: str) -> AfterValidator:
+    """Text that, once tidied, has one form. A value that could never match a video is a mistake."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text := tidy(text.strip())):
+            raise ValueError(advice)
+        return text
+
+    return AfterValidator(check)
+
+
+Hashtag = Annotated[str, _code(r"[^\s#,]+", lambda tag: tag.lstrip("#").casefold(), "give one hashtag")]
+Creator = Annotated[str, _code(r"[\w.]+", lambda name: name.lstrip("@").lower(), "give one @name or id")]
+Id = Annotated[str, _code(r"\d+", str, "give the id, which is the number at the end of its address")]
+Language = Annotated[str, _code(r"([a-z]{2,3}(-\w+)*)?", str, "give a language code, such as de or pt-BR")]
+Region = Annotated[str, _code(r"([A-Z]{2})?", str.upper, "give a two-letter country code, such as DE")]
+# A set has no order of its own, and a design's hash must not vary.
+SORTED = PlainSerializer(sorted, return_type=list[str])
+
+
+def primary_language(code: str) -> str:
+    return code.partition("-")[0].lower()
 
 
 class Part(BaseModel):
@@ -23,25 +46,51 @@ class Part(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
 
-class Rule(Part):
+class Match(Part):
+    """Videos that meet every condition given. A list is met by any of its entries."""
+
+    hashtags: Annotated[frozenset[Hashtag], Field(min_length=1), SORTED] | None = None
+    creators: Annotated[frozenset[Creator], Field(min_length=1), SORTED] | None = None
+    sounds: Annotated[frozenset[Id], Field(min_length=1), SORTED] | None = None
+    language: Language = ""
+    region: Region = ""
+
+    @property
+    def narrows(self) -> bool:
+        return bool(self.hashtags or self.creators or self.sounds or self.language or self.region)
+
+    def matches(self, item: Item) -> bool:
+        video = item.video
+        return (
+            (self.hashtags is None or any(tag.casefold() in self.hashtags for tag in video.hashtags))
+            and (
+                self.creators is None or not self.creators.isdisjoint((video.author_id, item.handle.lower()))
+            )
+            and (self.sounds is None or video.music_id in self.sounds)
+            and (not self.language or primary_language(item.language) == primary_language(self.language))
+            and (not self.region or item.region.upper() == self.region)
+        )
+
+
+class Rule(Match):
     """Picks the videos that meet all its conditions, watches a share of each, then acts."""
 
     topic: bool | None = None
-    hashtags: tuple[Hashtag, ...] | None = None
-    creators: tuple[str, ...] | None = None
-    sounds: tuple[str, ...] | None = None
     random: float | None = Field(None, ge=0, le=1)
 
     watch: float | None = Field(None, gt=0, le=10)
     then: tuple[ActionKind, ...] = ()
 
-    def picks(self, video: Video, on_topic: bool | None, draw: float) -> bool:
+    @property
+    def selective(self) -> bool:
+        """Whether it singles videos out, rather than saying what happens to all the rest."""
+        return self.narrows or self.topic is not None or self.random is not None
+
+    def picks(self, item: Item, on_topic: bool | None, draw: float) -> bool:
         return (
             (self.topic is None or on_topic is self.topic)
-            and (self.hashtags is None or any(tag.casefold() in self.hashtags for tag in video.hashtags))
-            and (self.creators is None or video.author_id in self.creators)
-            and (self.sounds is None or video.music_id in self.sounds)
             and (self.random is None or draw < self.random)
+            and self.matches(item)
         )
 
 
@@ -67,7 +116,7 @@ def decide(
         return Decision(skip_ms)
     for index, rule in enumerate(rules):
         draw = 0.0 if rule.random is None else random.Random(f"{seed}/{index}").random()
-        if rule.picks(item.video, on_topic, draw):
+        if rule.picks(item, on_topic, draw):
             watch_ms = skip_ms if rule.watch is None else round(length_ms(item.video) * rule.watch)
-            return Decision(watch_ms, rule.then, True)
+            return Decision(watch_ms, rule.then, rule.selective)
     return Decision(skip_ms)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tiktok_mobile.files import read_toml
-from tiktok_mobile.records import Item, Video
+from tiktok_mobile.records import Item, Kind, Video
 
 VIDEOS_PER_CREATOR = 12
 SOUNDS = 150
@@ -85,14 +85,9 @@ def _videos(rng: random.Random, topic: dict[str, Any], sounds: list[str]) -> Ite
             likes,
         )
         shares, comments = likes // rng.randint(5, 60), likes // rng.randint(30, 200)
-        yield Item(
-            video,
-            "photo" if photo else "video",
-            shares,
-            comments,
-            locale["language"],
-            rng.choice(locale["regions"]),
-        )
+        kind: Kind = "photo" if photo else "video"
+        region, handle = rng.choice(locale["regions"]), f"{nickname.split()[0].lower()}.{author_id[-6:]}"
+        yield Item(video, kind, shares, comments, locale["language"], region, handle)
 
 
 def _caption(

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from tiktok_mobile.experiment.policy import primary_language
 from tiktok_mobile.sandbox.catalogue import Catalogue, Ints
-from tiktok_mobile.sandbox.tastes import Floats
+from tiktok_mobile.sandbox.tastes import Flags, Floats
 from tiktok_mobile.sandbox.worlds import World
 
 CANDIDATES = 24
@@ -18,6 +19,7 @@ class Ranking:
         self._decks = np.tile(np.arange(len(catalogue.items), dtype=np.int32), (accounts, 1))
         self._served = np.zeros((accounts, len(catalogue.topics)), np.intp)
         self._creators = np.zeros((accounts, len(catalogue.creators)), np.float32)
+        self._followed = np.zeros(self._creators.shape, bool)
         self._sounds = np.zeros((accounts, len(catalogue.sounds)), np.float32)
         self._local: dict[tuple[str, str], Floats] = {}
 
@@ -52,13 +54,16 @@ class Ranking:
         self._creators[self._rows, self._catalogue.creator[items]] += self._world.like_appeal * change
         self._sounds[self._rows, self._catalogue.sound[items]] += self._world.like_appeal * change
 
-    def follow(self, creators: Ints, change: Floats) -> None:
-        self._creators[self._rows, creators] += self._world.follow_appeal * change
+    def follow(self, creators: Ints, who: Flags, following: bool) -> None:
+        changes = who & (self._followed[self._rows, creators] != following)
+        cells = self._rows[changes], creators[changes]
+        self._followed[cells] = following
+        self._creators[cells] += self._world.follow_appeal * (1 if following else -1)
 
     def _local_appeal(self, language: str, region: str) -> Floats:
         if (language, region) not in self._local:
             world, catalogue = self._world, self._catalogue
-            speaks = catalogue.language == (language[:2].lower() or "en")
+            speaks = catalogue.language == (primary_language(language) or "en")
             lives = catalogue.region == (region.upper() or "US")
             appeal = 1 + world.language_appeal * speaks + world.region_appeal * lives
             self._local[language, region] = appeal.astype(np.float32)

@@ -21,7 +21,6 @@ class Recommender:
         self._tastes = Tastes(world, catalogue, 1, rng)
         self._ranking = Ranking(world, catalogue, 1, rng)
         self._liked: set[int] = set()
-        self._followed: set[int] = set()
 
     def shares(self) -> dict[str, float]:
         """What it has learned: the share of the next page that each topic is due."""
@@ -32,8 +31,7 @@ class Recommender:
         if signal.kind in ("follow", "unfollow"):
             creator = self._catalogue.creators.get(signal.author_id)
             if creator is not None:
-                change = _toggle(self._followed, creator, signal.kind == "follow")
-                self._ranking.follow(np.array([creator]), np.array([change], np.float32))
+                self._ranking.follow(np.array([creator]), np.array([True]), signal.kind == "follow")
         elif (position := self._catalogue.positions.get(signal.video_id)) is not None:
             self._learn_video(signal, position)
 
@@ -56,14 +54,8 @@ class Recommender:
             self._ranking.watch(items, reward)
         elif signal.kind == "not_interested":
             self._tastes.mark(items, np.array([True]))
-        elif signal.kind in ("like", "unlike"):
-            change = np.array([_toggle(self._liked, position, signal.kind == "like")], np.float32)
+        elif signal.kind == ("unlike" if position in self._liked else "like"):
+            self._liked ^= {position}
+            change = np.array([1 if signal.kind == "like" else -1], np.float32)
             self._tastes.like(items, change)
             self._ranking.like(items, change)
-
-
-def _toggle(members: set[int], member: int, wanted: bool) -> int:
-    """Add or remove a member, and return the change in their number: doing it twice counts once."""
-    before = len(members)
-    (members.add if wanted else members.discard)(member)
-    return len(members) - before

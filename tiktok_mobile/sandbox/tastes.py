@@ -31,6 +31,7 @@ class Tastes:
         self._rows = np.arange(accounts) * shape[1]
         self._start = (catalogue.shares * _around_one(rng, world.taste_spread, shape)).astype(np.float32)
         self._response = _around_one(rng, world.response_spread, (accounts, 1))
+        self._cooling = world.cooling * _around_one(rng, world.cooling_spread, accounts)
         self._place = rng.random((accounts, 1), np.float32)
 
         self._interest, self._peak, self._muted, self._searched, self._liked, self._recent = np.zeros(
@@ -74,7 +75,7 @@ class Tastes:
         reward: Floats = np.clip(doublings - self._usual, 0, 1)
 
         interest = self._interest.take(cells)
-        rate = np.where(reward > interest, np.float32(world.warming), np.float32(world.cooling))
+        rate = np.where(reward > interest, np.float32(world.warming), self._cooling)
         if not world.relapses:
             peak = np.maximum(self._peak.take(cells), interest)
             self._peak.put(cells, peak)
@@ -104,7 +105,7 @@ class Tastes:
         return self._rows + self._catalogue.topic[items]
 
 
-def _around_one(rng: np.random.Generator, spread: float, shape: tuple[int, int]) -> Floats:
+def _around_one(rng: np.random.Generator, spread: float, shape: int | tuple[int, int]) -> Floats:
     return np.exp(spread * rng.standard_normal(shape, np.float32) - spread**2 / 2, dtype=np.float32)
 
 

@@ -15,6 +15,8 @@ class World:
     """How much accounts differ in each topic's starting weight: a standard deviation of its logarithm."""
     response_spread: float = 0.0
     """Likewise, in how strongly they are personalised."""
+    cooling_spread: float = 0.0
+    """Likewise, in how quickly skipping works."""
     chance: float = 1.0
     """At 1 each place in a feed is an independent draw. At 0 the feed keeps closely to its mix of topics."""
 
