@@ -1,0 +1,2 @@
+.class public Lorg/example/Plain;
+.super Ljava/lang/Object;

@@ -1,0 +1,150 @@
+"""Comparing two schemas whose messages may have different names."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import Literal
+
+from google.protobuf import descriptor_pool
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
+from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorSet
+
+Messages = dict[str, Descriptor]
+
+
+@dataclass
+class Change:
+    kind: Literal["moved", "retyped", "missing", "added"]
+    message: str  # as the older schema names it
+    field: str
+    was: int | str | None
+    now: int | str | None
+
+
+@dataclass
+class Comparison:
+    matches: list[tuple[str, str]] = field(default_factory=list)  # the older name, then the newer
+    changes: list[Change] = field(default_factory=list)
+    unmatched: dict[str, list[str]] = field(default_factory=dict)  # with the candidates that fit equally well
+
+
+def compare(older: FileDescriptorSet, newer: FileDescriptorSet) -> Comparison:
+    """Pair messages by their fields' names, then follow the fields that a pair shares to pair their types."""
+    old, new = _messages(older), _messages(newer)
+    holders = defaultdict(list)
+    for name, message in new.items():
+        for field_name in message.fields_by_name:
+            holders[field_name].append(name)
+    used = {
+        item.message_type.full_name
+        for message in old.values()
+        for item in message.fields
+        if item.message_type
+    }
+    spoken_for = {frozenset(message.fields_by_name) for message in old.values()}
+
+    result = Comparison()
+    pairs: dict[str, set[str]] = defaultdict(set)
+    for message in sorted(
+        old.values(), key=lambda message: (message.full_name in used, -len(message.fields))
+    ):
+        if message.full_name not in pairs:
+            candidates = _candidates(message, new, holders, spoken_for)
+            if len(candidates) == 1:
+                _follow(message, new[candidates[0]], pairs, result)
+            else:
+                result.unmatched[message.full_name] = candidates
+    result.matches = [pair for pair in result.matches if pair[0] in old]
+    result.unmatched = {name: found for name, found in result.unmatched.items() if name not in pairs}
+    return result
+
+
+def _messages(files: FileDescriptorSet) -> Messages:
+    pool = descriptor_pool.DescriptorPool()
+    found: list[Descriptor] = []
+    for file in files.file:
+        added = pool.AddSerializedFile(file.SerializeToString())
+        if not file.name.startswith("google/protobuf/"):
+            found += added.message_types_by_name.values()
+    for message in found:
+        found += message.nested_types
+    return {message.full_name: message for message in found if not _is_map(message)}
+
+
+def _is_map(message: Descriptor | None) -> bool:
+    return message is not None and message.GetOptions().map_entry
+
+
+def _candidates(
+    message: Descriptor, new: Messages, holders: dict[str, list[str]], spoken_for: set[frozenset[str]]
+) -> list[str]:
+    """The best fits among its namesakes and the messages that have over half of its fields' names."""
+    shared = Counter(name for field_name in message.fields_by_name for name in holders.get(field_name, ()))
+    if not message.fields and message.full_name in new and not new[message.full_name].fields:
+        return [message.full_name]
+    scores = {}
+    for name, count in shared.items():
+        namesake = new[name].name == message.name and len(message.name) > 4  # a shorter name may be R8's
+        identical = count == len(message.fields) == len(new[name].fields)
+        if identical and count == 1:  # one name is too little to go by
+            identical = message.fields[0].number == new[name].fields[0].number
+        similar = (
+            count > max(1, len(message.fields) / 2) and frozenset(new[name].fields_by_name) not in spoken_for
+        )
+        if namesake or identical or similar:
+            scores[name] = (namesake, count, identical, namesake and name == message.full_name)
+    best = max(scores.values(), default=None)
+    return sorted(name for name, score in scores.items() if score == best)
+
+
+def _follow(older: Descriptor, newer: Descriptor, pairs: dict[str, set[str]], result: Comparison) -> None:
+    queue = [(older, newer)]
+    for old, new in queue:
+        if new.full_name in pairs[old.full_name]:
+            continue
+        pairs[old.full_name].add(new.full_name)
+        result.matches.append((old.full_name, new.full_name))
+        before, after = old.fields_by_name, new.fields_by_name
+        result.changes += _renumbered(
+            old.full_name, *({f.name: f.number for f in m.fields} for m in (old, new))
+        )
+        for name in (name for name in before if name in after):
+            was, now = before[name], after[name]
+            if _kind(was) != _kind(now):
+                result.changes.append(Change("retyped", old.full_name, name, _kind(was), _kind(now)))
+            elif was.message_type and now.message_type:
+                queue.append((was.message_type, now.message_type))
+            elif (
+                was.enum_type
+                and now.enum_type
+                and now.enum_type.full_name not in pairs[was.enum_type.full_name]
+            ):
+                pairs[was.enum_type.full_name].add(now.enum_type.full_name)
+                constants = (
+                    {value.name: value.number for value in e.values} for e in (was.enum_type, now.enum_type)
+                )
+                result.changes += _renumbered(was.enum_type.full_name, *constants)
+
+
+def _renumbered(owner: str, before: dict[str, int], after: dict[str, int]) -> list[Change]:
+    changes = []
+    for name in before | after:
+        was, now = before.get(name), after.get(name)
+        if was != now:
+            changes.append(
+                Change(
+                    "added" if was is None else "missing" if now is None else "moved", owner, name, was, now
+                )
+            )
+    return changes
+
+
+def _kind(item: FieldDescriptor) -> str:
+    """What decides how a field is read. Parsers take packed and unpacked alike."""
+    if _is_map(item.message_type):
+        return "map"
+    name = (
+        FieldDescriptorProto.Type.Name(FieldDescriptorProto.Type.ValueType(item.type))
+        .removeprefix("TYPE_")
+        .lower()
+    )
+    return f"repeated {name}" if item.is_repeated else name

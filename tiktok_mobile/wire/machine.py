@@ -1,0 +1,297 @@
+"""Follows values through Dalvik bytecode, to see which of them meet in which calls.
+
+It keeps constants, the objects that the code makes, and where any other value came from. It steps into the
+app's own methods, which undoes R8's outlining and class merging, and only records calls to libraries. Where
+it can't decide a branch it takes each side, visiting an instruction once a call. So it may miss a
+combination of values, but it makes none up.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tiktok_mobile.wire.app import App
+from tiktok_mobile.wire.dex import Code, FieldRef, MethodRef
+
+MAX_DEPTH = 12
+MAX_STEPS = 1_000_000
+
+# Code units of each opcode, sixteen opcodes a group.
+_WIDTHS = [
+    int(width)
+    for width in "1123123123111111" "1112322352232112" "2122333112333222" "2222222222222211"
+    "1111222222222222" "2222222222222222" "2222222222222233" "3331333331111111"
+    "1111111111111111" "2222222222222222" "2222222222222222" "1111111111111111"
+    "1111111111111111" "2222222222222222" "2221111111111111" "1111111111443322"
+]  # fmt: skip
+_VIRTUAL = (0x6E, 0x72, 0x74, 0x78)
+_STATIC = (0x71, 0x77)
+
+Value = Any  # an int, a str, one of the classes below, or None when unknown
+
+
+@dataclass(frozen=True, slots=True)
+class ClassConstant:
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Static:
+    """A static field's value, which `Machine.force` looks up."""
+
+    field: FieldRef
+
+
+@dataclass(frozen=True, slots=True)
+class Read:
+    """A field's value in an object that came from outside."""
+
+    field: FieldRef
+
+
+@dataclass(eq=False, slots=True)
+class Instance:
+    """An object or array that the code made, with what its constructor passed to a library's."""
+
+    type: str
+    slots: dict[Value, Value] = field(default_factory=dict)
+    inherited: Sequence[Value] = ()
+
+
+@dataclass(eq=False, slots=True)
+class Call:
+    """A call that was not followed, and its result. A receiver is the first argument."""
+
+    method: MethodRef
+    arguments: list[Value]
+
+
+@dataclass(frozen=True, slots=True)
+class Test:
+    """A branch on a field's value."""
+
+    field: FieldRef
+
+
+Event = Call | Test
+
+
+@dataclass
+class _Run:
+    events: list[Event] = field(default_factory=list)
+    steps: int = 0
+
+
+class Machine:
+    def __init__(self, app: App) -> None:
+        self.app = app
+        self._statics: dict[FieldRef, Value] = {}
+        self._initialised: set[str] = set()
+
+    def events(self, method: MethodRef, *arguments: Value) -> list[Event]:
+        """What a method does, given its first arguments."""
+        run = _Run()
+        if code := self.app.code(method.owner, method):
+            self._execute(code, arguments, run, 0)
+        return run.events
+
+    def result(self, receiver: Instance, name: str, returns: str) -> Value:
+        """What a method without parameters returns."""
+        code = self.app.code(receiver.type, MethodRef(receiver.type, name, (), returns))
+        return self._execute(code, [receiver], _Run(), 0) if code else None
+
+    def force(self, value: Value) -> Value:
+        """What its class's initialiser puts in a static field. A library's fields stay as they are."""
+        for _ in range(MAX_DEPTH):
+            if not isinstance(value, Static):
+                break
+            self.initialise(value.field.owner)
+            if self._statics.get(value.field) is None:
+                break
+            value = self._statics[value.field]
+        return value
+
+    def initialise(self, owner: str) -> None:
+        if owner not in self._initialised:
+            self._initialised.add(owner)
+            self.events(MethodRef(owner, "<clinit>", (), "V"))
+
+    def _execute(self, code: Code, arguments: Sequence[Value], run: _Run, depth: int) -> Value:
+        dex, units = code.dex, code.units
+        first: list[Value] = [None] * (code.registers - code.ins) + [*arguments] + [None] * code.ins
+        paths = [(0, first)]
+        visited: set[int] = set()
+        returned: list[Value] = []
+        forked = False
+        while paths and run.steps < MAX_STEPS:
+            pc, r = paths.pop()
+            run.steps += len(r) >> 4
+            result = None
+            while pc not in visited:
+                visited.add(pc)
+                run.steps += 1
+                op, aa = units[pc] & 0xFF, units[pc] >> 8
+                a, b = aa & 0xF, aa >> 4
+                at, pc = pc, pc + _WIDTHS[op]
+                if 0x6E <= op <= 0x78:
+                    values = [r[register] for register in _operands(units, at, ranged=op >= 0x74)]
+                    result = self._invoke(op, dex.method(units[at + 1]), values, run, depth)
+                elif 0x0A <= op <= 0x0D:  # move-result, move-exception
+                    r[aa] = result
+                elif 0x52 <= op <= 0x58:  # iget
+                    owner, ref = self.force(r[b]), dex.field(units[at + 1])
+                    r[a] = owner.slots.get(ref, 0) if isinstance(owner, Instance) else Read(ref)
+                elif 0x60 <= op <= 0x66:  # sget
+                    r[aa] = Static(dex.field(units[at + 1]))
+                elif 0x12 <= op <= 0x15:  # const
+                    r[a if op == 0x12 else aa] = _constant(units, at)
+                elif 0x01 <= op <= 0x09:  # move
+                    target, source = ((a, b), (aa, *units[at + 1 : pc]), units[at + 1 : pc])[(op - 1) % 3]
+                    r[target] = r[source]
+                elif op in (0x1A, 0x1B):  # const-string
+                    r[aa] = dex.string(_index(units, at))
+                elif 0x59 <= op <= 0x5F:  # iput
+                    if isinstance(r[b], Instance):
+                        r[b].slots[dex.field(units[at + 1])] = r[a]
+                elif 0x32 <= op <= 0x3D:  # if
+                    left, right = (r[a], r[b]) if op < 0x38 else (r[aa], 0)
+                    run.events += [Test(value.field) for value in (left, right) if isinstance(value, Read)]
+                    target = at + _number(units, at + 1, pc)
+                    taken = _decide((op - 0x32) % 6, left, right)
+                    # Past a fork, a null may hold only on a loop's first turn, so try the other side last.
+                    if taken is None or forked:
+                        paths.insert(len(paths) if taken is None else 0, (pc if taken else target, r.copy()))
+                        forked = True
+                    pc = target if taken else pc
+                elif 0x28 <= op <= 0x2A:  # goto
+                    pc = at + ((aa ^ 0x80) - 0x80 if op == 0x28 else _number(units, at + 1, pc))
+                elif op in (0x2B, 0x2C):  # switch
+                    cases = _cases(units, at)
+                    if isinstance(r[aa], int):
+                        pc = cases.get(r[aa], pc)
+                    else:
+                        run.steps += len(cases) * (1 + len(r) // 16)
+                        if run.steps < MAX_STEPS:
+                            paths += [(target, r.copy()) for target in cases.values()]
+                        forked = True
+                elif 0x0E <= op <= 0x11:  # return
+                    returned.append(None if op == 0x0E else r[aa])
+                    break
+                elif op == 0x27:  # throw
+                    break
+                elif op in (0x24, 0x25):  # filled-new-array
+                    result = Instance("[", dict(enumerate(r[i] for i in _operands(units, at, op == 0x25))))
+                else:
+                    self._step(code, at, r, run)
+        return returned[0] if returned and returned.count(returned[0]) == len(returned) else None
+
+    def _step(self, code: Code, at: int, r: list[Value], run: _Run) -> None:
+        """The rarer instructions that don't branch."""
+        dex, units = code.dex, code.units
+        op, aa = units[at] & 0xFF, units[at] >> 8
+        if op == 0x1C:
+            r[aa] = ClassConstant(dex.type(units[at + 1]))
+        elif op == 0x22:  # new-instance
+            r[aa] = Instance(dex.type(units[at + 1]))
+        elif op == 0x23:  # new-array
+            r[aa & 0xF] = Instance("[")
+        elif 0x4B <= op <= 0x51:  # aput
+            array, index = r[units[at + 1] & 0xFF], r[units[at + 1] >> 8]
+            if isinstance(array, Instance):
+                array.slots[index] = r[aa]
+        elif 0x67 <= op <= 0x6D:  # sput
+            self._statics.setdefault(dex.field(units[at + 1]), r[aa])
+        elif 0x2D <= op <= 0x31:  # cmp, which a branch follows
+            compared = r[units[at + 1] & 0xFF], r[units[at + 1] >> 8]
+            run.events += [Test(value.field) for value in compared if isinstance(value, Read)]
+            r[aa] = None
+        elif op in (0x20, 0x21) or 0x7B <= op <= 0x8F or 0xB0 <= op <= 0xD7:
+            r[aa & 0xF] = None
+        elif 0x16 <= op <= 0x19 or 0x44 <= op <= 0x4A or 0x90 <= op <= 0xE2 or op >= 0xFE:
+            r[aa] = None
+
+    def _invoke(self, op: int, method: MethodRef, arguments: list[Value], run: _Run, depth: int) -> Value:
+        owner = method.owner
+        if op in _VIRTUAL and isinstance(receiver := self.force(arguments[0]), Instance):
+            owner = receiver.type
+        # Another message's adapter is a step of its own.
+        nested = depth >= MAX_DEPTH or (method.name == "decode" and owner != method.owner)
+        if not nested and (code := self.app.code(owner, method)):
+            return self._execute(code, arguments, run, depth + 1)
+        arguments = _without_high_words(arguments, method, op in _STATIC)
+        if op in _STATIC and method.name == "valueOf" and arguments:  # boxing
+            return arguments[0]
+        if method.name == "<init>" and isinstance(arguments[0], Instance):
+            arguments[0].inherited = arguments[1:]
+        call = Call(method, arguments)
+        run.events.append(call)
+        return call
+
+
+def strings_in(code: Code) -> Iterator[str]:
+    """A method's string constants."""
+    pc, units = 0, code.units
+    while pc < len(units) and units[pc] not in (0x100, 0x200, 0x300):  # tables follow the last instruction
+        op = units[pc] & 0xFF
+        if op in (0x1A, 0x1B):
+            yield code.dex.string(_index(units, pc))
+        pc += _WIDTHS[op]
+
+
+def _number(units: Sequence[int], start: int, end: int) -> int:
+    """The signed number in one or two code units."""
+    if end - start == 1:
+        return (units[start] ^ 0x8000) - 0x8000
+    return ((units[start] | units[start + 1] << 16) ^ 0x80000000) - 0x80000000
+
+
+def _constant(units: Sequence[int], at: int) -> int:
+    op = units[at] & 0xFF
+    if op == 0x12:
+        return (units[at] >> 12 ^ 8) - 8
+    return _number(units, at + 1, at + _WIDTHS[op]) << (16 if op == 0x15 else 0)
+
+
+def _operands(units: Sequence[int], at: int, ranged: bool) -> Sequence[int]:
+    head, packed = units[at], units[at + 2]
+    if ranged:
+        return range(packed, packed + (head >> 8))
+    return (packed & 0xF, packed >> 4 & 0xF, packed >> 8 & 0xF, packed >> 12, head >> 8 & 0xF)[: head >> 12]
+
+
+def _without_high_words(registers: list[Value], method: MethodRef, static: bool) -> list[Value]:
+    """A long or a double takes two registers, and the second holds a stale value here."""
+    kinds = ([] if static else ["this"]) + list(method.parameters)
+    for index, kind in enumerate(kinds):
+        if kind in ("J", "D"):
+            del registers[index + 1]
+    return registers
+
+
+def _cases(units: Sequence[int], at: int) -> dict[int, int]:
+    table = at + _number(units, at + 1, at + 3)
+    size, packed = units[table + 1], units[table] == 0x100
+    words = [
+        _number(units, i, i + 2)
+        for i in range(table + 2, table + 2 + 2 * size + (2 if packed else 2 * size), 2)
+    ]
+    keys = range(words[0], words[0] + size) if packed else words[:size]
+    return {key: at + offset for key, offset in zip(keys, words[len(words) - size :], strict=True)}
+
+
+def _decide(comparison: int, left: Value, right: Value) -> bool | None:
+    """The outcome of eq, ne, lt, ge, gt or le, if it is known."""
+    if isinstance(left, int) and isinstance(right, int):
+        return (left == right, left != right, left < right, left >= right, left > right, left <= right)[
+            comparison
+        ]
+    if comparison < 2 and isinstance(left, Static | Instance) and left == right:
+        return comparison == 0
+    if comparison < 2 and isinstance(left, Instance | str) and right == 0:
+        return comparison == 1
+    return None
+
+
+def _index(units: Sequence[int], at: int) -> int:
+    """The operand of const-string or its jumbo form."""
+    return units[at + 1] | (units[at + 2] << 16 if units[at] & 0xFF == 0x1B else 0)
