@@ -24,11 +24,16 @@ class Question(msgspec.Struct, frozen=True):
     phase: int
     a: tuple[str, ...]
     b: tuple[str, ...]
+    pooled: tuple[int, ...] = ()
     test: Literal["difference", "equivalence"] = "difference"
     margin: float = 0.1
     question: str = ""
     expect: Literal["higher", "lower"] | None = None
     labels: tuple[str, str] | None = None
+
+    @property
+    def phases(self) -> list[int]:
+        return sorted({self.phase, *self.pooled})
 
     def comparison(self, a: Arm, b: Arm) -> Comparison:
         return Comparison(a, b, self.margin if self.test == "equivalence" else None)

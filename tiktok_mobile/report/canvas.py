@@ -8,6 +8,9 @@ from pathlib import Path
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from tiktok_mobile.report.words import printable
 
 WIDTH = 6.6
 """Inches: the text width of a paper."""
@@ -75,6 +78,19 @@ def new_figure(
         for row in reversed(range(rows))
         for column in range(columns)
     ]
+
+
+def share_axis(axes: Axes, title: str) -> None:
+    """Percentages from zero, along the bottom."""
+    axes.set(xlabel=title, xlim=(0, None))
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(lambda share, _: f"{share * 100:g}%")
+    axes.grid(axis="x")
+
+
+def label(text: str, limit: int) -> str:
+    """Outside text, made to fit a figure."""
+    return printable(text if len(text) <= limit else text[: limit - 1] + "…")
 
 
 def save(figure: Figure, stem: Path, *, simulated: bool) -> bytes:

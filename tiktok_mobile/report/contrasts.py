@@ -8,6 +8,7 @@ from tiktok_mobile.analysis.inference import (
     Arm,
     Comparison,
     Estimate,
+    Floats,
     Judgement,
     blocked_t,
     permutation_p,
@@ -15,26 +16,29 @@ from tiktok_mobile.analysis.inference import (
 )
 from tiktok_mobile.analysis.plan import Question
 from tiktok_mobile.report.evidence import Evidence
-from tiktok_mobile.report.result import ContrastResult, FeedRow, Permutation, RunRow, Side, TTest, ZTest
+from tiktok_mobile.report.result import ContrastResult, Permutation, RunRow, Side, TTest, ZTest
 
 
 def compare(evidence: Evidence, question: Question) -> tuple[list[int], Comparison]:
-    """The runs in which both arms have a finished feed, and those feeds' counts.
+    """The runs in which both arms have an account that finished, and those accounts' counts.
 
     A share drifts along a feed, so part of a feed can't stand in for the whole.
     """
-    by_run: dict[int, dict[str, FeedRow]] = defaultdict(dict)
+    phases, finished = set(question.phases), defaultdict(list)
     for row in evidence.rows:
-        if row.phase == question.phase and row.finished and row.labelled:
-            by_run[row.run][row.role] = row
+        if row.phase in phases and row.finished:
+            finished[row.run, row.role].append((row.on_topic or 0, row.labelled))
+    by_run: dict[int, dict[str, Floats]] = defaultdict(dict)
+    for (run, role), feeds in finished.items():
+        if len(feeds) == len(phases) and any(labelled for _, labelled in feeds):
+            by_run[run][role] = np.sum(feeds, 0)
     sides = question.a, question.b
     runs = [run for run, rows in by_run.items() if all(rows.keys() & side for side in sides)]
 
     def arm(roles: tuple[str, ...]) -> Arm:
         counts = np.zeros((2, len(runs), len(roles)))
         for at, place in np.ndindex(len(runs), len(roles)):
-            if row := by_run[runs[at]].get(roles[place]):
-                counts[:, at, place] = row.on_topic, row.labelled
+            counts[:, at, place] = by_run[runs[at]].get(roles[place], 0)
         return Arm(*counts)
 
     return runs, question.comparison(*map(arm, sides))
@@ -47,7 +51,7 @@ def contrast_result(
     labels = question.labels or (" and ".join(question.a), " and ".join(question.b))
     result = ContrastResult(
         name=question.name,
-        phase=question.phase,
+        phases=question.phases,
         question=question.question.replace("{topic}", evidence.topic or "the topic"),
         a=_side(labels[0], question.a, a),
         b=_side(labels[1], question.b, b),
@@ -86,5 +90,5 @@ def _t_test(estimate: Estimate) -> TTest:
     return TTest(float(estimate.se), float(estimate.df), (low, high), float(estimate.p))
 
 
-def _z_test(z: np.ndarray, p: np.ndarray, alpha: float) -> ZTest:
+def _z_test(z: Floats, p: Floats, alpha: float) -> ZTest:
     return ZTest(float(z), float(p), bool(p <= alpha))

@@ -22,11 +22,12 @@ class Evidence:
 
     @property
     def topic(self) -> str | None:
-        return str(self.experiment.topic["name"]) if self.experiment.topic else None
+        counted = self.experiment.design.get("measure") or self.experiment.topic
+        return str(counted["name"]) if counted else None
 
     @property
     def has_labels(self) -> bool:
-        return bool(self.experiment.topic or self.classifier)
+        return bool(self.topic or self.classifier)
 
     def mark(self, shown: Impression) -> bool | None:
         """On topic or not. None for a gap, and for a video without an answer."""
@@ -80,24 +81,21 @@ class Evidence:
 def load_evidence(store: Store, key: int | None) -> Evidence:
     experiment = store.experiment(key)
     classifier = store.analysis_classifier(experiment)
+    labels = store.labels(classifier) if classifier else {}
+    ratings = store.ratings(experiment.topic["name"]) if experiment.topic else {}
+    if measure := experiment.design.get("measure"):
+        from tiktok_mobile.experiment.measure import Measure  # pydantic is slow to import
+
+        experiment.feeds = Measure.model_validate(measure).label(experiment.feeds)
+        classifier, labels, ratings = experiment.classifier, {}, {}
     feeds = {feed.id for feed in experiment.feeds}
     accounts = {feed.account for feed in experiment.feeds}
-    return Evidence(
-        experiment,
-        read_plan(experiment.design),
-        classifier,
-        store.labels(classifier) if classifier else {},
-        store.ratings(experiment.topic["name"]) if experiment.topic else {},
-        [
-            event
-            for event in store.events()
-            if event.feed in feeds or (event.feed is None and event.account in accounts)
-        ],
-    )
+    events = [it for it in store.events() if it.feed in feeds or (it.feed is None and it.account in accounts)]
+    return Evidence(experiment, read_plan(experiment.design), classifier, labels, ratings, events)
 
 
 def with_other_topics(experiments: list[Experiment], keys: list[int]) -> list[int]:
-    """Add to the chosen experiments, or to the latest, their designs' latest experiment on each other topic."""
+    """The chosen experiments, or the latest, and the latest of the same design on each other topic."""
     keys = keys or [each.id for each in experiments[-1:]]
     kinds = {each.id: (each.name, (each.topic or {}).get("name")) for each in experiments}
     chosen = {kinds[key] for key in keys if key in kinds}

@@ -85,7 +85,7 @@ class RunRow(Struct):
 
 class ContrastResult(Struct):
     name: str
-    phase: int
+    phases: list[int]
     question: str
     a: Side
     b: Side
@@ -137,6 +137,7 @@ class Report(Struct):
     name: str
     title: str
     topic: str | None
+    """Or the name of the design's measure, which `on_topic` then counts."""
     finished: bool
     alpha: float
     contrasts: list[ContrastResult]
@@ -149,6 +150,11 @@ class Report(Struct):
     provenance: dict[str, str]
     others: "list[Report]" = []
     """The earlier experiments that share this report, and with it Holm's correction."""
+
+    @property
+    def answers(self) -> list[ContrastResult]:
+        """The contrasts, those of the last phase first: they answer the design's title."""
+        return sorted(self.contrasts, key=lambda contrast: -contrast.phases[-1])
 
     @property
     def parts(self) -> "list[Report]":

@@ -9,7 +9,7 @@ from tiktok_mobile.analysis.inference import judge
 from tiktok_mobile.report.conduct import deviations, watch_times
 from tiktok_mobile.report.contrasts import compare, contrast_result
 from tiktok_mobile.report.evidence import Evidence, load_evidence
-from tiktok_mobile.report.result import ContrastResult, Report, RoleRow
+from tiktok_mobile.report.result import FeedRow, Report, RoleRow
 from tiktok_mobile.report.words import date, put_in_words
 from tiktok_mobile.store import Store
 
@@ -38,7 +38,7 @@ def analyse(store: Store, experiment: int | Sequence[int] | None) -> Analysis:
     ]
     judgements = judge([counts for *_, counts in family], alpha)
     for (part, each, question, runs, counts), judgement in zip(family, judgements, strict=True):
-        result: ContrastResult = contrast_result(each, question, runs, counts, judgement)
+        result = contrast_result(each, question, runs, counts, judgement)
         put_in_words(result, question, each.topic or "the topic", alpha)
         part.contrasts.append(result)
     return analysis
@@ -73,7 +73,7 @@ def _report(evidence: Evidence, alpha: float) -> Report:
 
 def _roles(evidence: Evidence) -> list[RoleRow]:
     # The runner deals roles at random, so their order comes from the design.
-    groups = defaultdict(list)
+    groups: dict[tuple[int, str], list[FeedRow]] = defaultdict(list)
     for number, phase in enumerate(evidence.plan.phases, 1):
         groups.update({(number, role): [] for role in phase.roles})
     for row in evidence.rows:

@@ -8,7 +8,8 @@ from rich.cells import cell_len
 
 from tiktok_mobile.report import words
 from tiktok_mobile.report.result import ContrastResult, Report
-from tiktok_mobile.report.words import NOTHING, count, p_value, percent, printable
+from tiktok_mobile.report.tables import role_table
+from tiktok_mobile.report.words import count, p_value, printable
 
 BAR = 40
 """Cells in a bar of 100%."""
@@ -27,7 +28,7 @@ def _experiment(report: Report) -> Iterator[str]:
     yield _wrap(f"Experiment {report.experiment} ({report.name}{topic}): {words.scope(report)}")
     yield ""
     yield from _roles(report)
-    for contrast in report.contrasts:
+    for contrast in report.answers:
         yield ""
         yield _wrap(f"{contrast.question} {contrast.answer.upper()}.")
         yield _wrap(contrast.explanation, "  ")
@@ -43,23 +44,8 @@ def _experiment(report: Report) -> Iterator[str]:
 
 
 def _roles(report: Report) -> Iterator[str]:
-    labelled = any(row.on_topic is not None for row in report.roles)
-    header = ["Phase", "Role", "Feeds", "Videos", *["On topic", "Share"] * labelled]
-    header += ["Corrected"] * bool(report.classifier_error)
-    rows = [
-        [
-            str(row.phase),
-            printable(row.role),
-            str(row.feeds) if row.finished == row.feeds else f"{row.finished} of {row.feeds}",
-            f"{row.videos:,}",
-            NOTHING if row.on_topic is None else f"{row.on_topic:,}",
-            percent(row.share),
-            percent(row.corrected_share),
-        ][: len(header)]
-        for row in report.roles
-    ]
     bars = ["", *("▇" * round(BAR * (row.share or 0)) for row in report.roles)]
-    for line, bar in zip(_align([header, *rows]), bars, strict=True):
+    for line, bar in zip(_align(role_table(report)), bars, strict=True):
         yield f"{line}  {bar}".rstrip()
 
 
@@ -73,11 +59,11 @@ def _align(rows: Sequence[Sequence[str]]) -> Iterator[str]:
 
 
 def _tests(contrast: ContrastResult) -> str:
-    if contrast.pooled_z is None:
+    if (test := contrast.pooled_z) is None:
         return ""
     hits = sum(run.pooled_z.significant for run in contrast.runs)
     paper = (
-        f"The paper's z-test on pooled videos: z {contrast.pooled_z.z:z.2f}, p {p_value(contrast.pooled_z.p)}; "
+        f"The paper's z-test on pooled videos: z {test.z:z.2f}, p {p_value(test.p)}; "
         f"significant in {hits} of {count(len(contrast.runs), 'run')}."
     )
     if contrast.p_holm is None:

@@ -64,21 +64,26 @@ def scope(report: Report) -> str:
     return ", ".join(count(number, noun) for noun, number in sizes.items())
 
 
+def phases(contrast: ContrastResult) -> str:
+    return f"phase{'s' * (len(contrast.phases) > 1)} {', '.join(map(str, contrast.phases))}"
+
+
 def put_in_words(result: ContrastResult, question: Question, topic: str, alpha: float) -> None:
     """Fill in the result's question, answer and explanation."""
     a, b = result.a, result.b
     if not result.question:
         asked = {"higher": "more", "lower": "less", None: "a different amount of"}[question.expect]
         amount = f"{asked} {topic} than" if result.margin is None else f"as much {topic} as"
-        result.question = f"In phase {result.phase}, did {a.label} see {amount} {b.label}?"
+        result.question = f"In {phases(result)}, did {a.label} see {amount} {b.label}?"
     if result.effect is None:
         result.answer, result.explanation = "No data yet", "No run has a finished feed on both sides."
         return
     result.answer, reason = _answer(result, question, alpha)
     interval = f" (95% interval {span(result.account_level.interval)})" if result.account_level else ""
     result.explanation = (
-        f"{topic[:1].upper()}{topic[1:]} was {percent(a.share)} of the feed of {a.label}, "
-        f"and {percent(b.share)} for {b.label}: {points(result.effect)} points{interval}. {reason}"
+        f"{topic[:1].upper()}{topic[1:]} made up {percent(a.share)} of the feed of {a.label}, "
+        f"and {percent(b.share)} for {b.label}: "
+        f"a difference of {points(result.effect)} points{interval}. {reason}"
     ).strip()
 
 
@@ -86,7 +91,7 @@ def _answer(result: ContrastResult, question: Question, alpha: float) -> tuple[s
     margin = f"the margin of {question.margin * 100:g} points"
     match result.verdict:
         case "descriptive":
-            return "Not tested", "One side has a single account, so chance can't be measured."
+            return "No verdict", "With a single account on a side, chance can't be measured."
         case "equivalent":
             return "Yes", f"The difference is within {margin}."
         case "different":
@@ -95,9 +100,9 @@ def _answer(result: ContrastResult, question: Question, alpha: float) -> tuple[s
             return "Can't tell", f"The data show neither a difference nor that they are within {margin}."
         case "inconclusive":
             reason = (
-                f"Chance isn't ruled out at the {alpha * 100:g}% level, and neither is a real difference."
+                f"At the {alpha * 100:g}% level, that could be chance. A real difference isn't ruled out."
             )
-            return "Not shown", reason
+            return "Not detected", reason
         case verdict if question.expect in (None, verdict):
             return "Yes", ""
         case _:
