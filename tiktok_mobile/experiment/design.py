@@ -76,7 +76,7 @@ class Design(Part):
     alpha: float = Field(0.01, gt=0, le=0.2)
     measure: Measure | None = None
     """What counts as on topic in the analysis, in place of the classifier's label."""
-    policies: dict[str, tuple[Rule, ...]] = {}
+    policies: dict[str, tuple[Rule, ...]] = Field(default_factory=dict)
     phases: tuple[Phase, ...] = Field(min_length=1, max_length=1000)
     contrasts: tuple[Contrast, ...] = ()
 

@@ -1,4 +1,4 @@
-"""The recommender's second stage: which of a topic's videos fills a place. Arrays have a row for each account."""
+"""The recommender's second stage: which of a topic's videos fills a place."""
 
 import numpy as np
 

@@ -21,6 +21,7 @@ class Recommender:
         self._tastes = Tastes(world, catalogue, 1, rng)
         self._ranking = Ranking(world, catalogue, 1, rng)
         self._liked: set[int] = set()
+        self._marked: set[int] = set()
 
     def shares(self) -> dict[str, float]:
         """What it has learned: the share of the next page that each topic is due."""
@@ -52,8 +53,12 @@ class Recommender:
         elif signal.kind == "watch":
             reward = self._tastes.watch(items, np.array([signal.duration_ms or 0], np.float32))
             self._ranking.watch(items, reward)
+            # A viewing is reported after the mark that ended it, and must not count as a change of heart.
+            self._tastes.mark(items, np.array([position in self._marked]))
+            self._marked.discard(position)
         elif signal.kind == "not_interested":
             self._tastes.mark(items, np.array([True]))
+            self._marked.add(position)
         elif signal.kind == ("unlike" if position in self._liked else "like"):
             self._liked ^= {position}
             change = np.array([1 if signal.kind == "like" else -1], np.float32)

@@ -1,4 +1,4 @@
-"""Whole experiments on the recommender alone, with no wire. One role's accounts in all trials move together."""
+"""Whole experiments on the recommender alone, with no wire. A role's accounts in all trials move as one."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -97,9 +97,9 @@ class _Cohort:
         self._label_chance = np.where(on_topic, setting.recall, setting.false_positives).astype(np.float32)
 
     def replay(self, donor: "_Cohort") -> None:
-        for viewing in donor._recording or ():
-            items, watch_ms, marked = (np.repeat(each, self._size // donor._size) for each in viewing)
-            self._view(items, watch_ms, marked)
+        sources = self._rows // (self._size // donor._size)
+        for items, watch_ms, marked in donor._recording or ():
+            self._view(items[sources], watch_ms[sources], marked[sources])
 
     def visit(self, role: Role, n: int) -> Ints:
         """One phase. Returns each account's on-topic videos, and its labelled ones."""
@@ -137,7 +137,8 @@ class _Cohort:
 
     def _any_of(self, topics: Ints) -> Ints:
         offsets = self._rng.random(topics.shape) * self._catalogue.sizes[topics]
-        return self._catalogue.starts[topics] + offsets.astype(np.intp)
+        items: Ints = self._catalogue.starts[topics] + offsets.astype(np.intp)
+        return items
 
     def _measure(self, items: Ints) -> Flags:
         measure = self._design.measure

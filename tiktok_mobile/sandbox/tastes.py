@@ -50,8 +50,6 @@ class Tastes:
         weights = (self._start + self._response * pull) * (1 - self._muted)
         if world.echo_pull:
             weights += world.echo_pull * self._recent
-        if not world.relapses:
-            weights = np.where(_rejected(self._interest, self._peak), self._start, weights)
         shares: Floats = weights / weights.sum(axis=1, keepdims=True)
         return shares
 
@@ -79,9 +77,10 @@ class Tastes:
         if not world.relapses:
             peak = np.maximum(self._peak.take(cells), interest)
             self._peak.put(cells, peak)
-            rate *= ~_rejected(interest, peak)
+            rate *= (peak < WANTED) | (interest > peak / 2)
         self._interest.put(cells, interest + rate * (reward - interest))
-        self._muted.put(cells, self._muted.take(cells) * (1 - world.forgiving * reward))
+        muted = self._muted.take(cells)
+        self._muted.put(cells, muted - reward / 2 * np.maximum(muted - world.lasting_muting, 0))
         if world.echo_pull:
             self._recent *= 1 - 1 / ECHO_VIEWINGS
             self._recent.ravel()[cells] += 1 / ECHO_VIEWINGS
@@ -93,9 +92,7 @@ class Tastes:
 
     def mark(self, items: Ints, who: Flags) -> None:
         """Not interested."""
-        cells = self._cells(items)[who]
-        self._interest.ravel()[cells] *= 1 - self._world.mark_cooling
-        self._muted.put(cells, self._world.mark_muting)
+        self._muted.put(self._cells(items)[who], self._world.muting)
 
     def like(self, items: Ints, change: Floats) -> None:
         """`change` is 1 for a like, -1 for taking it back, and 0 for neither."""
@@ -107,7 +104,3 @@ class Tastes:
 
 def _around_one(rng: np.random.Generator, spread: float, shape: int | tuple[int, int]) -> Floats:
     return np.exp(spread * rng.standard_normal(shape, np.float32) - spread**2 / 2, dtype=np.float32)
-
-
-def _rejected(interest: Floats, peak: Floats) -> Flags:
-    return (peak > WANTED) & (interest < peak / 2)

@@ -7,8 +7,9 @@ from tiktok_mobile.errors import InputError
 
 @dataclass(frozen=True)
 class World:
-    """A pull is weight added to a topic, where all topics start with 1 between them. Zero ignores the signal."""
+    """A pull is weight added to a topic. Topics start with a weight of 1 between them."""
 
+    name: str
     summary: str
 
     taste_spread: float = 0.0
@@ -29,13 +30,12 @@ class World:
     """How far one long viewing moves interest in its topic."""
     cooling: float = 0.0
     """How far one skip does."""
-    mark_cooling: float = 0.0
-    """How much of that interest one Not interested removes."""
-    mark_muting: float = 0.0
-    """How much of a topic's weight Not interested holds back, until long viewings wear that off."""
-    forgiving: float = 0.0
+    muting: float = 0.0
+    """The part of a topic's weight that Not interested holds back."""
+    lasting_muting: float = 0.0
+    """Long viewings wear that down to this."""
     relapses: bool = True
-    """If not, a topic that was wanted and then rejected stays at its starting weight for good."""
+    """If not, interest in a topic that was wanted and then skipped never moves again."""
 
     watch_appeal: float = 0.0
     """Within a topic, a video's appeal starts at 1. A long viewing adds this to its creator's videos."""
@@ -49,38 +49,50 @@ class World:
 
 
 _PAPER = World(
+    "paper",
     "Answers every signal, calibrated to Kaplan et al.'s counts.",
     taste_spread=0.12,
-    response_spread=0.1,
+    response_spread=0.05,
+    cooling_spread=0.3,
     chance=0.0,
-    watch_pull=0.45,
-    search_pull=0.6,
+    watch_pull=0.43,
+    search_pull=0.68,
     like_pull=0.3,
-    warming=0.08,
-    cooling=0.05,
-    mark_cooling=0.25,
-    mark_muting=0.7,
-    forgiving=0.2,
+    warming=0.11,
+    cooling=0.095,
+    muting=0.89,
+    lasting_muting=0.64,
     watch_appeal=3.0,
     like_appeal=3.0,
-    follow_appeal=12.0,
+    follow_appeal=80.0,
     language_appeal=3.0,
     region_appeal=4.0,
 )
 
-WORLDS = {
-    "paper": _PAPER,
-    "deaf": World("Ignores every signal. Accounts still differ.", taste_spread=0.4),
-    "sticky": replace(_PAPER, summary="As paper, but a rejected topic never comes back.", relapses=False),
-    "echo": World(
+_ALL = (
+    _PAPER,
+    World("deaf", "Ignores every signal. Accounts still differ.", taste_spread=0.4),
+    replace(
+        _PAPER,
+        name="sticky",
+        summary="As paper, but a rejected topic never grows again.",
+        relapses=False,
+        lasting_muting=1,
+    ),
+    World(
+        "echo",
         "Ignores what viewers do, and serves more of whatever it served lately.",
         taste_spread=0.4,
         echo_pull=4.0,
     ),
-    "lost-web-likes": replace(
-        _PAPER, summary="As paper, but likes on the website are accepted and lost.", records_web_likes=False
+    replace(
+        _PAPER,
+        name="lost-web-likes",
+        summary="As paper, but likes on the website are accepted and lost.",
+        records_web_likes=False,
     ),
-}
+)
+WORLDS = {world.name: world for world in _ALL}
 
 
 def load_world(name: str) -> World:
