@@ -23,7 +23,7 @@ RELAPSE = {
 }
 
 
-def start(store, design, topic="cooking", **changes):
+def start(store, design, topic="cooking", /, **changes):
     """Store an experiment's heading, as the runner does."""
     dumped = design.model_dump()
     about = load_topic(topic, "a, b").model_dump()
@@ -42,7 +42,9 @@ def start(store, design, topic="cooking", **changes):
     return store.add_experiment(Experiment(**heading | changes))
 
 
-def add_feed(store, experiment, run, phase, role, marks, *, wanted=None, caption="A caption", done=True):
+def add_feed(
+    store, experiment, run, phase, role, marks, *, wanted=None, done=True, caption="A caption", **video
+):
     """A mark is a label (True, False or None), or one of "gap", "ad" and "live"."""
     account = f"e{experiment}-{run}-{role}"
     store.save_account(Account(account))
@@ -50,7 +52,7 @@ def add_feed(store, experiment, run, phase, role, marks, *, wanted=None, caption
     feed = store.add_feed(experiment, run, phase, role, account, wanted or counted)
     items = [
         Item(
-            Video(f"7{feed:09}{at:09}", f"{caption} {at}", nickname=caption),
+            Video(f"7{feed:09}{at:09}", f"{caption} {at}", nickname=caption, **video),
             mark if mark in ("ad", "live") else "video",
         )
         for at, mark in enumerate(marks)

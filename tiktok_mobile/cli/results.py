@@ -1,5 +1,6 @@
 """`tmobile report`."""
 
+import gc
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -25,6 +26,7 @@ def report(
     as_json: JsonOption = False,
 ) -> None:
     """Print the result, and write it as an HTML page with figures."""
+    gc.set_threshold(200_000)  # Nearly all that a report allocates stays in use, so collecting is lost time.
     from tiktok_mobile.report.evidence import with_other_topics
     from tiktok_mobile.store import Store
 

@@ -47,8 +47,8 @@ _COUNTS = {
 
 
 def _watch_times(report: Report) -> Table:
-    kinds = {"targeted": "Picked by a policy", "skipped": "Skipped"}
-    clocks = {"ours": "our clock", "reported": "the client's report"}
+    kinds = {"targeted": "Targeted", "skipped": "Skipped"}
+    clocks = {"ours": "our clock", "reported": "the client"}
     rows = [
         [
             kinds[row.kind],
@@ -61,7 +61,10 @@ def _watch_times(report: Report) -> Table:
         ]
         for row in report.watch_times
     ]
-    note = "Time on screen less the time intended." + " The sandbox's clock is virtual." * report.simulated
+    note = (
+        "Time on screen less the time intended. Targeted videos are those that a policy picked."
+        + " The sandbox's clock is virtual." * report.simulated
+    )
     return Table(["Videos", "Timed by", "Timed", "Median", "95% within", "Worst"], rows, 2, note)
 
 

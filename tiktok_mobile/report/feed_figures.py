@@ -142,10 +142,10 @@ class FeedFigures:
             axes.grid(axis="y")
         for axes in grid[len(panels) :]:
             axes.remove()
-        figure.supxlabel("Videos shown", x=0.53, y=0.1 / height, size=9.5, color=MUTED)
+        figure.supxlabel("Videos shown", x=0.53, y=0.1 / height, size=10, color=MUTED)
         middle = (height - legend_height + 0.3) / 2 / height
         figure.supylabel(
-            self.counted[0].upper() + self.counted[1:], x=0.05 / WIDTH, y=middle, size=9.5, color=MUTED
+            self.counted[0].upper() + self.counted[1:], x=0.05 / WIDTH, y=middle, size=10, color=MUTED
         )
         figure.legend(
             [Line2D([], [], **self.looks[role]) for role in roles],

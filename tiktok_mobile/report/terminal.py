@@ -18,38 +18,38 @@ BAR = 40
 def render(report: Report) -> str:
     lines = [line for part in report.parts for line in _experiment(part)]
     if report.simulated:
-        lines.append(_wrap(f"SIMULATED. {words.SIMULATED}"))
+        lines.append(wrap(f"SIMULATED. {words.SIMULATED}"))
     return "\n".join(lines).rstrip()
 
 
 def _experiment(report: Report) -> Iterator[str]:
-    yield _wrap(f"{'SIMULATED: ' if report.simulated else ''}{report.title}")
+    yield wrap(f"{'SIMULATED: ' if report.simulated else ''}{report.title}")
     topic = f", {report.topic}" if report.topic else ""
-    yield _wrap(f"Experiment {report.experiment} ({report.name}{topic}): {words.scope(report)}")
+    yield wrap(f"Experiment {report.experiment} ({report.name}{topic}): {words.scope(report)}")
     yield ""
     yield from _roles(report)
     for contrast in report.answers:
         yield ""
-        yield _wrap(f"{contrast.question} {contrast.answer.upper()}.")
-        yield _wrap(contrast.explanation, "  ")
+        yield wrap(f"{contrast.question} {contrast.answer.upper()}.")
+        yield wrap(contrast.explanation, "  ")
         if tests := _tests(contrast):
-            yield _wrap(tests, "  ")
+            yield wrap(tests, "  ")
     notes = [] if report.finished else [words.UNFINISHED]
     if report.deviations:
         notes.append("Deviations: " + " ".join(each.summary for each in report.deviations))
     for note in notes:
         yield ""
-        yield _wrap(note)
+        yield wrap(note)
     yield ""
 
 
 def _roles(report: Report) -> Iterator[str]:
     bars = ["", *("▇" * round(BAR * (row.share or 0)) for row in report.roles)]
-    for line, bar in zip(_align(role_table(report)), bars, strict=True):
+    for line, bar in zip(align(role_table(report)), bars, strict=True):
         yield f"{line}  {bar}".rstrip()
 
 
-def _align(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+def align(rows: Sequence[Sequence[str]]) -> Iterator[str]:
     """The first two columns are text, and the rest are numbers."""
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
@@ -71,7 +71,7 @@ def _tests(contrast: ContrastResult) -> str:
     return f"Verdict by accounts: {contrast.verdict}, p {p_value(contrast.p_holm)} after Holm. {paper}"
 
 
-def _wrap(text: str, indent: str = "") -> str:
+def wrap(text: str, indent: str = "") -> str:
     width = max(40, min(shutil.get_terminal_size((100, 24)).columns, 100))
     return textwrap.fill(
         printable(text), width, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False
