@@ -21,6 +21,7 @@ def test_against_the_shipped_schema_names_matches_and_moves(tmp_path, monkeypatc
     monkeypatch.chdir(tmp_path)
     printed = wire("feed-stripped", "--out", "out", "--against", "proto")
     assert "tiktok.FeedResponse = X.Response" in printed
+    assert "tiktok.FeedRequest = X.Request" in printed
     assert "moved tiktok.FeedResponse.aweme_list: 5 -> 7" in printed
     assert "retyped tiktok.Statistics.play_count: int64 -> uint64" in printed
 

@@ -24,7 +24,9 @@ def schemas(draw):
         if draw(st.booleans()):
             found.constants = {
                 name: number
-                for number, name in enumerate(draw(st.lists(WORDS, min_size=1, max_size=3, unique=True)))
+                for number, name in enumerate(
+                    draw(st.lists(WORDS, min_size=1, max_size=3, unique=True)), draw(st.integers(0, 1))
+                )
             }
             continue
         found.declared_name = ".".join(draw(st.lists(WORDS, max_size=3)))

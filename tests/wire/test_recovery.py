@@ -175,3 +175,9 @@ def test_a_damaged_dex_is_refused_or_flagged(name, tmp_path):
             continue
         assert "checksum" in result.unknown[0].what
         assert result.compile().file
+
+
+def test_code_that_takes_too_long_to_follow_is_refused(monkeypatch):
+    monkeypatch.setattr("tiktok_mobile.wire.machine.MAX_STEPS", 1000)
+    with pytest.raises(InputError, match="over 1,000 steps"):
+        recover(DEX / "java4-stripped.dex")

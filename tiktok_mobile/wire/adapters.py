@@ -71,9 +71,13 @@ class Adapters:
                 if isinstance(adapter, Instance):
                     unused.pop(adapter.type, None)
         for owner in unused.values():
-            adapter = Instance(owner.name)
-            for constructor in owner.methods("<init>")[:1]:
-                machine.events(constructor, adapter)
+            adapter = Instance(owner.name, dict.fromkeys(owner.members.instance_fields))
+            constructors = owner.methods("<init>")
+            if (
+                len(constructors) == 1 and "I" not in constructors[0].parameters
+            ):  # an int picks a merged class
+                adapter.slots.clear()
+                machine.events(constructors[0], adapter)
             self._link(adapter, "")
 
     def _link(self, adapter: Instance | Call, holder: str) -> None:

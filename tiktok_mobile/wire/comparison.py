@@ -44,9 +44,8 @@ def compare(older: FileDescriptorSet, newer: FileDescriptorSet) -> Comparison:
 
     result = Comparison()
     pairs: dict[str, set[str]] = defaultdict(set)
-    for message in sorted(
-        old.values(), key=lambda message: (message.full_name in used, -len(message.fields))
-    ):
+    roots_first = sorted(old.values(), key=lambda message: (message.full_name in used, -len(message.fields)))
+    for message in roots_first:
         if message.full_name not in pairs:
             candidates = _candidates(message, new, holders, spoken_for)
             if len(candidates) == 1:
@@ -77,19 +76,19 @@ def _is_map(message: Descriptor | None) -> bool:
 def _candidates(
     message: Descriptor, new: Messages, holders: dict[str, list[str]], spoken_for: set[frozenset[str]]
 ) -> list[str]:
-    """The best fits among its namesakes and the messages that have over half of its fields' names."""
-    shared = Counter(name for field_name in message.fields_by_name for name in holders.get(field_name, ()))
-    if not message.fields and message.full_name in new and not new[message.full_name].fields:
+    """The best fits among its namesakes and the messages that share most of their fields' names with it."""
+    if message.full_name in new and _numbers(new[message.full_name]) == _numbers(message):
         return [message.full_name]
+    shared = Counter(name for field_name in message.fields_by_name for name in holders.get(field_name, ()))
     scores = {}
     for name, count in shared.items():
-        namesake = new[name].name == message.name and len(message.name) > 4  # a shorter name may be R8's
-        identical = count == len(message.fields) == len(new[name].fields)
+        other = new[name]
+        namesake = other.name == message.name and len(message.name) > 4  # a shorter name may be R8's
+        identical = count == len(message.fields) == len(other.fields)
         if identical and count == 1:  # one name is too little to go by
-            identical = message.fields[0].number == new[name].fields[0].number
-        similar = (
-            count > max(1, len(message.fields) / 2) and frozenset(new[name].fields_by_name) not in spoken_for
-        )
+            identical = _numbers(other) == _numbers(message)
+        most = count > max(1, len(message.fields) / 2) or count > max(3, len(other.fields) / 2)
+        similar = most and frozenset(other.fields_by_name) not in spoken_for
         if namesake or identical or similar:
             scores[name] = (namesake, count, identical, namesake and name == message.full_name)
     best = max(scores.values(), default=None)
@@ -104,9 +103,7 @@ def _follow(older: Descriptor, newer: Descriptor, pairs: dict[str, set[str]], re
         pairs[old.full_name].add(new.full_name)
         result.matches.append((old.full_name, new.full_name))
         before, after = old.fields_by_name, new.fields_by_name
-        result.changes += _renumbered(
-            old.full_name, *({f.name: f.number for f in m.fields} for m in (old, new))
-        )
+        result.changes += _renumbered(old.full_name, _numbers(old), _numbers(new))
         for name in (name for name in before if name in after):
             was, now = before[name], after[name]
             if _kind(was) != _kind(now):
@@ -123,6 +120,10 @@ def _follow(older: Descriptor, newer: Descriptor, pairs: dict[str, set[str]], re
                     {value.name: value.number for value in e.values} for e in (was.enum_type, now.enum_type)
                 )
                 result.changes += _renumbered(was.enum_type.full_name, *constants)
+
+
+def _numbers(message: Descriptor) -> dict[str, int]:
+    return {item.name: item.number for item in message.fields}
 
 
 def _renumbered(owner: str, before: dict[str, int], after: dict[str, int]) -> list[Change]:

@@ -2,19 +2,22 @@
 
 It keeps constants, the objects that the code makes, and where any other value came from. It steps into the
 app's own methods, which undoes R8's outlining and class merging, and only records calls to libraries. Where
-it can't decide a branch it takes each side, visiting an instruction once a call. So it may miss a
-combination of values, but it makes none up.
+it can't decide a branch it takes each side, and it runs an instruction at most twice a call: enough to
+notice that two paths bring different values to it.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
+from tiktok_mobile.errors import InputError
 from tiktok_mobile.wire.app import App
 from tiktok_mobile.wire.dex import Code, FieldRef, MethodRef
 
-MAX_DEPTH = 12
-MAX_STEPS = 1_000_000
+MAX_STEPS = 20_000_000
+_METHOD_STEPS = 400_000
+_TOO_LONG = 1_000  # a method that ran out of this many steps is not entered again
+_MAX_INITIALISERS = 4  # running inside each other
 
 # Code units of each opcode, sixteen opcodes a group.
 _WIDTHS = [
@@ -76,10 +79,9 @@ class Test:
 Event = Call | Test
 
 
-@dataclass
-class _Run:
-    events: list[Event] = field(default_factory=list)
-    steps: int = 0
+class _Frame(NamedTuple):
+    events: list[Event]
+    deadline: int  # in steps
 
 
 class Machine:
@@ -87,55 +89,62 @@ class Machine:
         self.app = app
         self._statics: dict[FieldRef, Value] = {}
         self._initialised: set[str] = set()
+        self._initialising = 0
+        self._too_long: set[MethodRef] = set()
+        self._steps = 0
 
     def events(self, method: MethodRef, *arguments: Value) -> list[Event]:
         """What a method does, given its first arguments."""
-        run = _Run()
-        if code := self.app.code(method.owner, method):
-            self._execute(code, arguments, run, 0)
-        return run.events
+        events: list[Event] = []
+        self._start(method, arguments, events)
+        return events
 
     def result(self, receiver: Instance, name: str, returns: str) -> Value:
         """What a method without parameters returns."""
-        code = self.app.code(receiver.type, MethodRef(receiver.type, name, (), returns))
-        return self._execute(code, [receiver], _Run(), 0) if code else None
+        return self._start(MethodRef(receiver.type, name, (), returns), [receiver], [])
 
     def force(self, value: Value) -> Value:
         """What its class's initialiser puts in a static field. A library's fields stay as they are."""
-        for _ in range(MAX_DEPTH):
+        for _ in range(_MAX_INITIALISERS - self._initialising):
             if not isinstance(value, Static):
                 break
-            self.initialise(value.field.owner)
+            if value.field.owner not in self._initialised:
+                self._initialised.add(value.field.owner)
+                self._initialising += 1
+                self.events(MethodRef(value.field.owner, "<clinit>", (), "V"))
+                self._initialising -= 1
             if self._statics.get(value.field) is None:
                 break
             value = self._statics[value.field]
         return value
 
-    def initialise(self, owner: str) -> None:
-        if owner not in self._initialised:
-            self._initialised.add(owner)
-            self.events(MethodRef(owner, "<clinit>", (), "V"))
+    def _start(self, method: MethodRef, arguments: Sequence[Value], events: list[Event]) -> Value:
+        if self._steps > MAX_STEPS:
+            raise InputError(
+                f"The app's Wire code takes over {MAX_STEPS:,} steps to follow. Give fewer dex files."
+            )
+        code = self.app.code(method.owner, method)
+        return code and self._execute(code, arguments, _Frame(events, self._steps + _METHOD_STEPS))
 
-    def _execute(self, code: Code, arguments: Sequence[Value], run: _Run, depth: int) -> Value:
-        dex, units = code.dex, code.units
+    def _execute(self, code: Code, arguments: Sequence[Value], frame: _Frame) -> Value:
+        dex, units, events = code.dex, code.units, frame.events
         first: list[Value] = [None] * (code.registers - code.ins) + [*arguments] + [None] * code.ins
         paths = [(0, first)]
-        visited: set[int] = set()
+        visits = bytearray(len(units))
         returned: list[Value] = []
         forked = False
-        while paths and run.steps < MAX_STEPS:
+        while paths and self._steps < frame.deadline:
             pc, r = paths.pop()
-            run.steps += len(r) >> 4
             result = None
-            while pc not in visited:
-                visited.add(pc)
-                run.steps += 1
+            while visits[pc] < 2 and self._steps < frame.deadline:
+                visits[pc] += 1
+                self._steps += 1
                 op, aa = units[pc] & 0xFF, units[pc] >> 8
                 a, b = aa & 0xF, aa >> 4
                 at, pc = pc, pc + _WIDTHS[op]
                 if 0x6E <= op <= 0x78:
                     values = [r[register] for register in _operands(units, at, ranged=op >= 0x74)]
-                    result = self._invoke(op, dex.method(units[at + 1]), values, run, depth)
+                    result = self._invoke(op, dex.method(units[at + 1]), values, frame)
                 elif 0x0A <= op <= 0x0D:  # move-result, move-exception
                     r[aa] = result
                 elif 0x52 <= op <= 0x58:  # iget
@@ -155,13 +164,14 @@ class Machine:
                         r[b].slots[dex.field(units[at + 1])] = r[a]
                 elif 0x32 <= op <= 0x3D:  # if
                     left, right = (r[a], r[b]) if op < 0x38 else (r[aa], 0)
-                    run.events += [Test(value.field) for value in (left, right) if isinstance(value, Read)]
+                    events += [Test(value.field) for value in (left, right) if isinstance(value, Read)]
                     target = at + _number(units, at + 1, pc)
                     taken = _decide((op - 0x32) % 6, left, right)
                     # Past a fork, a null may hold only on a loop's first turn, so try the other side last.
                     if taken is None or forked:
                         paths.insert(len(paths) if taken is None else 0, (pc if taken else target, r.copy()))
                         forked = True
+                        self._steps += len(r) // 16
                     pc = target if taken else pc
                 elif 0x28 <= op <= 0x2A:  # goto
                     pc = at + ((aa ^ 0x80) - 0x80 if op == 0x28 else _number(units, at + 1, pc))
@@ -170,8 +180,8 @@ class Machine:
                     if isinstance(r[aa], int):
                         pc = cases.get(r[aa], pc)
                     else:
-                        run.steps += len(cases) * (1 + len(r) // 16)
-                        if run.steps < MAX_STEPS:
+                        self._steps += len(cases) * (1 + len(r) // 16)
+                        if self._steps < frame.deadline:
                             paths += [(target, r.copy()) for target in cases.values()]
                         forked = True
                 elif 0x0E <= op <= 0x11:  # return
@@ -182,10 +192,10 @@ class Machine:
                 elif op in (0x24, 0x25):  # filled-new-array
                     result = Instance("[", dict(enumerate(r[i] for i in _operands(units, at, op == 0x25))))
                 else:
-                    self._step(code, at, r, run)
+                    self._step(code, at, r, events)
         return returned[0] if returned and returned.count(returned[0]) == len(returned) else None
 
-    def _step(self, code: Code, at: int, r: list[Value], run: _Run) -> None:
+    def _step(self, code: Code, at: int, r: list[Value], events: list[Event]) -> None:
         """The rarer instructions that don't branch."""
         dex, units = code.dex, code.units
         op, aa = units[at] & 0xFF, units[at] >> 8
@@ -203,28 +213,34 @@ class Machine:
             self._statics.setdefault(dex.field(units[at + 1]), r[aa])
         elif 0x2D <= op <= 0x31:  # cmp, which a branch follows
             compared = r[units[at + 1] & 0xFF], r[units[at + 1] >> 8]
-            run.events += [Test(value.field) for value in compared if isinstance(value, Read)]
+            events += [Test(value.field) for value in compared if isinstance(value, Read)]
             r[aa] = None
         elif op in (0x20, 0x21) or 0x7B <= op <= 0x8F or 0xB0 <= op <= 0xD7:
             r[aa & 0xF] = None
         elif 0x16 <= op <= 0x19 or 0x44 <= op <= 0x4A or 0x90 <= op <= 0xE2 or op >= 0xFE:
             r[aa] = None
 
-    def _invoke(self, op: int, method: MethodRef, arguments: list[Value], run: _Run, depth: int) -> Value:
+    def _invoke(self, op: int, method: MethodRef, arguments: list[Value], frame: _Frame) -> Value:
         owner = method.owner
         if op in _VIRTUAL and isinstance(receiver := self.force(arguments[0]), Instance):
             owner = receiver.type
-        # Another message's adapter is a step of its own.
-        nested = depth >= MAX_DEPTH or (method.name == "decode" and owner != method.owner)
-        if not nested and (code := self.app.code(owner, method)):
-            return self._execute(code, arguments, run, depth + 1)
+        # A call gets half of the steps that are left, which bounds both its time and its depth.
+        started, deadline = self._steps, (self._steps + frame.deadline) // 2
+        elsewhere = method.name == "decode" and owner != method.owner  # another message's adapter
+        if not elsewhere and method not in self._too_long and (code := self.app.code(owner, method)):
+            result = self._execute(code, arguments, _Frame(frame.events, deadline))
+            if self._steps < deadline:
+                return result
+            if deadline - started > _TOO_LONG:
+                self._too_long.add(method)
+            return None
         arguments = _without_high_words(arguments, method, op in _STATIC)
         if op in _STATIC and method.name == "valueOf" and arguments:  # boxing
             return arguments[0]
         if method.name == "<init>" and isinstance(arguments[0], Instance):
             arguments[0].inherited = arguments[1:]
         call = Call(method, arguments)
-        run.events.append(call)
+        frame.events.append(call)
         return call
 
 

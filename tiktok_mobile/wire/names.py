@@ -82,7 +82,9 @@ def _place(types: Types) -> None:
             if not found.simple_name and not re.match(r"[A-Z][a-z]{2}|.{6}", name):
                 found.unknown.append(("", "its name, since its class looks renamed"))
             package = min(packages[java_package]) if len(packages[java_package]) == 1 else java_package
-        found.package = ".".join(identifier(part) for part in package.split(".")[:MAX_NESTING] if part)
+        found.package = ".".join(
+            identifier(part) for part in package[:_MAX_NAME].split(".")[:MAX_NESTING] if part
+        )
         found.name = identifier(name) + "_" * (name in SCALARS)
         found.parent = parent if parent and not parent.constants else None
     for found in types.values():

@@ -15,6 +15,11 @@ Graph = dict[Type, list[Type]]
 
 def render(types: Types) -> dict[str, str]:
     """Each file's text, by name. Top-level types share a file only if they refer to each other."""
+    for found in types.values():
+        for field in found.fields:
+            if field.label == "map" and field.type in types and not _from_zero(types[field.type]):
+                field.type = "int32"
+                found.unknown.append((field.name, "an enum that protoc bars from maps, so it is int32"))
     return _Renderer(types).files
 
 
@@ -52,15 +57,15 @@ class _Renderer:
         for top in group:
             self._file_of[top] = name
             if top.package != package:
-                top.name, top.package = top.full_name.replace(".", "_"), package
-                top.unknown.append(("", "how it refers across packages in a cycle, so it was moved into one"))
+                top.name, top.package = self._unused_name(top.full_name.replace(".", "_")), package
+                top.unknown.append(("", "its package, since it is in a cycle that spans several"))
         messages = [member for member in members if not member.constants]
         fields = [field for message in messages for field in message.fields]
         used = self._used(members)
         proto3 = (
             all(member.proto3 for member in messages or members)
             and all(field.label != "required" for field in fields)
-            and all(next(iter(member.constants.values()), 0) == 0 for member in members)
+            and all(map(_from_zero, members))
             and all(
                 other.proto3 or self._file_of[other.outermost] == name for other in used if other.constants
             )
@@ -77,6 +82,14 @@ class _Renderer:
         for top in group:
             lines += ["", *self._definition(top)]
         self.files[name] = "\n".join(lines) + "\n"
+
+    def _unused_name(self, name: str) -> str:
+        taken = {
+            word for other in self._types.values() for word in (*other.full_name.split("."), *other.constants)
+        }
+        while name in taken:
+            name += "_"
+        return name
 
     def _definition(self, found: Type) -> Iterator[str]:
         yield f"// Class {ascii(java_name(found.descriptor))[1:-1]}"
@@ -123,6 +136,11 @@ class _Renderer:
         if field.type in self._types:
             return bool(self._types[field.type].constants)
         return field.type in SCALARS - {"string", "bytes"} or field.type == WELL_KNOWN["STRUCT_NULL"][0]
+
+
+def _from_zero(found: Type) -> bool:
+    """proto3 and maps need an enum's first constant to be 0."""
+    return next(iter(found.constants.values()), 0) == 0
 
 
 def _components(graph: Graph) -> Iterator[list[Type]]:
