@@ -30,7 +30,9 @@ def read_bytes(path: Path, limit: int) -> bytes:
     except OSError as error:
         raise InputError(f"Can't read {path}: {error.strerror}. Check the path.") from None
     if len(data) > limit:
-        raise InputError(f"{path} is over the limit of {limit // 2**20} MiB. Check that it is the right file.")
+        raise InputError(
+            f"{path} is over the limit of {limit // 2**20} MiB. Check that it is the right file."
+        )
     return data
 
 

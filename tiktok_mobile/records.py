@@ -43,6 +43,8 @@ class Item(Struct, frozen=True):
     comment_count: int = 0
     language: str = ""
     region: str = ""
+    handle: str = ""
+    """The creator's @name."""
 
 
 class Page(Struct, frozen=True):
@@ -88,6 +90,13 @@ class Action(Struct, frozen=True):
     confirmed: bool
 
 
+class Target(Struct, frozen=True):
+    """A video that an account likes, or a creator whom it follows."""
+
+    kind: Literal["like", "follow"]
+    id: str
+
+
 class Impression(Struct, frozen=True):
     """One item on the screen. `item` is `None` for a gap: something showed, and we can't tell what."""
 
@@ -122,6 +131,16 @@ class Account(Struct, frozen=True):
     language: str = ""
     region: str = ""
     paused: str | None = None
+    retired: bool = False
+    """A person has given it up, and experiments go on without it."""
+    preamble: int = 0
+    """How many videos its first launch played."""
+
+    @property
+    def state(self) -> str:
+        if self.retired or self.paused:
+            return "retired" if self.retired else f"paused: {self.paused}"
+        return "imported" if not self.device else "ready" if self.created_ms else "not signed in"
 
     def __repr__(self) -> str:
         return f"Account({self.name!r})"

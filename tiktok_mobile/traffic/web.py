@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from typing import Annotated, TypeVar
-from urllib.parse import urlsplit
+from functools import lru_cache
+from typing import Annotated, Any, NamedTuple
+from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 from msgspec import Meta, Raw, Struct, field
@@ -11,7 +12,6 @@ from msgspec import Meta, Raw, Struct, field
 from tiktok_mobile.errors import DecodeError
 from tiktok_mobile.records import Item, Kind, Page, Source, Video
 
-T = TypeVar("T")
 Id = str | int | None
 Count = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | None
 Millis = Annotated[int, Meta(ge=0, lt=10**14)]
@@ -19,6 +19,7 @@ Millis = Annotated[int, Meta(ge=0, lt=10**14)]
 _LIVE_CONTAINER = 2
 _ESCAPE = re.compile(rb"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.", re.IGNORECASE)
 _EMBEDDED = re.compile(rb"""\sid=["']?(?:__UNIVERSAL_DATA_FOR_REHYDRATION__|SIGI_STATE)[^>]{0,200}>""")
+_SANDBOX = re.compile(r"\w+://[^/?]*\.invalid(?:[:/?]|$)")
 _FOR_YOU = re.compile(r"(/[a-z]{2,3}(-[A-Za-z]{2,4})?)?(/foryou)?/?")
 
 
@@ -118,9 +119,11 @@ class _Embedded(Struct):
     older: dict[str, Raw] = field(default_factory=dict, name="ItemModule")
 
 
-def parse_page(body: bytes, source: Source = "feed", at_ms: int = 0) -> Page:
-    """A For You or search response. Without `at_ms`, its time is the server's."""
-    response = decode_json(body, _Response)
+def parse_page(
+    body: bytes, source: Source = "feed", at_ms: int = 0, problems: list[str] | None = None
+) -> Page:
+    """A For You or search response. Without `at_ms`, its time is the server's. Bad items go to `problems`."""
+    response: _Response = decode_json(body, _Response)
     hits = response.search_top if isinstance(response.search_top, list) else []
     entries = response.item_list or response.search_videos or [hit.item for hit in hits if hit.item]
     if not entries and response.status_code:
@@ -129,22 +132,24 @@ def parse_page(body: bytes, source: Source = "feed", at_ms: int = 0) -> Page:
     if not entries and response == _Response():
         raise DecodeError("it has no itemList, so it is not a response of the website's feed")
     items, bad = _items(entries)
+    if problems is not None:
+        problems += bad
     has_more = False not in (response.has_more, response.search_has_more)
-    return Page(extra.logid or "", source, items, at_ms or extra.now or 0, has_more, bad_items=bad)
+    return Page(extra.logid or "", source, items, at_ms or extra.now or 0, has_more, bad_items=len(bad))
 
 
 def parse_html(html: bytes, source: Source = "feed", at_ms: int = 0) -> Page | None:
     """The first batch and the viewer's region, which a page embeds. None if it embeds no data."""
     if not (start := _EMBEDDED.search(html)):
         return None
-    data = decode_json(html[start.end() :].partition(b"</script")[0], _Embedded)
+    data: _Embedded = decode_json(html[start.end() :].partition(b"</script")[0], _Embedded)
     items, bad = _items(data.scope.items or data.older.values())
-    return Page("", source, items, at_ms, region=data.scope.context.region or "", bad_items=bad)
+    return Page("", source, items, at_ms, region=data.scope.context.region or "", bad_items=len(bad))
 
 
 def parse_item(entry: bytes | Raw) -> Item:
     """One entry of an item list."""
-    raw = decode_json(entry, _Item)
+    raw: _Item = decode_json(entry, _Item)
     key = raw.id or (raw.live_room_info and raw.live_room_info.id)
     if not key:
         raise DecodeError("the item has no id")
@@ -173,6 +178,7 @@ def parse_item(entry: bytes | Raw) -> Item:
         comment_count=_count(raw, "comment_count"),
         language="" if raw.text_language == "un" else raw.text_language or "",
         region=raw.location_created or "",
+        handle=author.unique_id or "",
     )
 
 
@@ -187,7 +193,24 @@ def source_of(url: str) -> Source:
     return "search" if path.startswith(("/api/search/", "/search")) else "other"
 
 
-def decode_json(data: bytes | Raw, shape: type[T]) -> T:
+class Viewer(NamedTuple):
+    user: str
+    region: str
+
+
+@lru_cache(maxsize=64)
+def viewer_of(url: str) -> Viewer:
+    """Who the site's own request says is asking, and from where."""
+    query = dict(parse_qsl(url.partition("?")[2]))
+    return Viewer(query.get("odinId", ""), query.get("region", "").upper())
+
+
+def is_simulated(url: str) -> bool:
+    """The sandbox's hosts are under `.invalid`."""
+    return bool(_SANDBOX.match(url))
+
+
+def decode_json(data: bytes | Raw, shape: Any) -> Any:
     """JSON as browsers write it: numbers may be quoted, and a caption may end in half an emoji."""
     try:
         try:
@@ -207,13 +230,13 @@ def _replace_half(escape: re.Match[bytes]) -> bytes:
     return rb"\ufffd" if escape[1] else escape[0]
 
 
-def _items(entries: Iterable[Raw]) -> tuple[tuple[Item, ...], int]:
-    items, bad = [], 0
-    for entry in entries:
+def _items(entries: Iterable[Raw]) -> tuple[tuple[Item, ...], list[str]]:
+    items, bad = [], []
+    for position, entry in enumerate(entries, 1):
         try:
             items.append(parse_item(entry))
-        except DecodeError:
-            bad += 1
+        except DecodeError as error:
+            bad.append(f"item {position}: {error}")
     return tuple(items), bad
 
 

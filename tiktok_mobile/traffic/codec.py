@@ -1,0 +1,196 @@
+"""Reads the app's exchanges by an app profile, and writes edited requests back."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Literal, TypeVar
+
+import zstandard
+from google.protobuf import message as protobuf
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tiktok_mobile.app_files import load_dictionary, load_message
+from tiktok_mobile.errors import DecodeError, InputError
+from tiktok_mobile.profile import Endpoint, Profile
+from tiktok_mobile.records import Page, Signal
+from tiktok_mobile.traffic.body import Body, entries, field, number, pairs, text
+from tiktok_mobile.traffic.exchange import Exchange, Message, Origin, Request, Response
+from tiktok_mobile.traffic.identity import cookies
+from tiktok_mobile.traffic.packing import APP_ZSTD, pack, packing_of, unpack
+from tiktok_mobile.traffic.pages import read_page
+from tiktok_mobile.traffic.signals import read_signals
+from tiktok_mobile.traffic.times import to_ms
+
+Part = TypeVar("Part", Request, Response)
+Trouble = Literal["challenge", "ban", "logout", "rate_limit"]
+
+
+class Refusal(Struct, frozen=True):
+    reason: str
+    trouble: Trouble | None = None
+    """Set when a person has to step in."""
+    certain: bool = True
+    """False when the platform may have taken the request all the same."""
+
+    def describe(self) -> str:
+        return f"{self.trouble.replace('_', ' ')} ({self.reason})" if self.trouble else self.reason
+
+
+class Decoded(Struct, frozen=True, omit_defaults=True):
+    """All that a study takes from one exchange. It holds no token."""
+
+    id: str
+    endpoint: Endpoint
+    at_ms: int
+    origin: Origin = "app"
+    signed_in: bool = False
+    page: Page | None = None
+    signals: list[Signal] = []
+    """What the request said, accepted or not."""
+    refusal: Refusal | None = None
+    problem: str | None = None
+    """Why the request or the response could not be read."""
+
+
+class Codec:
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self._endpoints = {
+            path.rstrip("/"): name for name, paths in profile.endpoints.items() for path in paths
+        }
+
+    @cached_property
+    def feed_request(self) -> type[Any]:
+        return load_message(self.profile.messages, self.profile.messages.feed_request)
+
+    @cached_property
+    def feed_response(self) -> type[Any]:
+        return load_message(self.profile.messages, self.profile.messages.feed_response)
+
+    @cached_property
+    def dictionary(self) -> zstandard.ZstdCompressionDict | None:
+        settings = self.profile.dictionary
+        return zstandard.ZstdCompressionDict(load_dictionary(settings)) if settings else None
+
+    def endpoint(self, path: str) -> Endpoint | None:
+        return self._endpoints.get(path.partition("?")[0].rstrip("/"))
+
+    def unpack(self, message: Message) -> tuple[bytes, str]:
+        """The plain body, and how it was packed."""
+        packing = packing_of(message)
+        return unpack(message.body, packing, self.dictionary if packing == APP_ZSTD else None), packing
+
+    def with_body(self, message: Part, plain: bytes, packing: str) -> Part:
+        return replace(message, body=pack(plain, packing, self.dictionary if packing == APP_ZSTD else None))
+
+    def open(self, message: Request | Response, endpoint: Endpoint | None) -> Body:
+        schema = None
+        if isinstance(message, Response):
+            schema = self.feed_response if endpoint in ("feed", "search") else None
+        elif endpoint == "feed" and message.body and "form-urlencoded" not in message.header("content-type"):
+            schema = self.feed_request
+        return Body.parse(*self.unpack(message), schema)
+
+    def sent_ms(self, exchange: Exchange) -> int:
+        """When the request left, by the device's clock if it says."""
+        query = pairs(exchange.request.query)
+        return next(
+            (at for name in self.profile.times.sent if (at := to_ms(query.get(name)))), exchange.at_ms
+        )
+
+    def signals(self, request: Request, endpoint: Endpoint, body: Body, at_ms: int) -> list[Signal]:
+        fields = pairs(f"{request.query}&{body.value}") if isinstance(body.value, str) else body.value
+        return read_signals(endpoint, fields, self.profile.traffic, at_ms)
+
+    def decode(self, exchange: Exchange) -> Decoded | None:
+        """None for an endpoint that the profile doesn't name. What can't be read is a `problem`, not an error."""
+        request = exchange.request
+        endpoint = self.endpoint(request.path)
+        if endpoint is None:
+            return None
+        at_ms = self.sent_ms(exchange)
+        page, refusal, problem = self.answer(request, exchange.response, endpoint, at_ms)
+        try:
+            signals = self.signals(request, endpoint, self.open(request, endpoint), at_ms)
+        except InputError as error:
+            signals, problem = [], problem or str(error)
+        signed_in = self.profile.identity.signed_in_cookie in cookies(request.header("cookie"))
+        return Decoded(
+            exchange.id, endpoint, at_ms, exchange.origin, signed_in, page, signals, refusal, problem
+        )
+
+    def answer(
+        self, request: Request, response: Response | None, endpoint: Endpoint, at_ms: int
+    ) -> tuple[Page | None, Refusal | None, str | None]:
+        """The page that a response holds, why it is a refusal, and why it can't be read."""
+        content, refusal, problem = self._read_answer(response, endpoint)
+        if refusal or response is None or (endpoint != "feed" and endpoint != "search"):
+            return None, refusal, problem
+        name = self.profile.traffic.region_header.lower()
+        region = (response.header(name) or request.header(name)).upper()
+        return read_page(content, endpoint, self.profile.traffic, at_ms, region), None, None
+
+    def refusal(self, response: Response | None, endpoint: Endpoint) -> Refusal | None:
+        return self._read_answer(response, endpoint)[1]
+
+    def _read_answer(
+        self, response: Response | None, endpoint: Endpoint
+    ) -> tuple[object, Refusal | None, str | None]:
+        if response is None:
+            return None, Refusal("no answer", certain=False), None
+        if refusal := self._http_refusal(response):
+            return None, refusal, None
+        try:
+            content = self.open(response, endpoint).value
+            if isinstance(content, str):
+                raise DecodeError(f"The {endpoint} endpoint answered with something other than JSON.")
+        except InputError as error:
+            return None, Refusal("an answer that can't be read", certain=False), str(error)
+        return content, self._refusal(content, endpoint), None
+
+    def _http_refusal(self, response: Response) -> Refusal | None:
+        if any(response.header(name) for name in self.profile.refusals.challenge_headers):
+            return Refusal("asked for in a header", "challenge")
+        if response.status != 200:
+            troubles: dict[int, Trouble] = {429: "rate_limit", 401: "logout"}
+            return Refusal(f"HTTP {response.status}", troubles.get(response.status), response.status < 500)
+        return (
+            None
+            if response.body
+            else Refusal("HTTP 200 with an empty body, which often means a bad signature")
+        )
+
+    def _refusal(self, answer: object, endpoint: Endpoint) -> Refusal | None:
+        """HTTP 200 alone is not acceptance."""
+        if code := number(field(answer, "status_code")):
+            troubles: tuple[Trouble, ...] = ("challenge", "ban", "logout", "rate_limit")
+            trouble = next((name for name in troubles if code in getattr(self.profile.refusals, name)), None)
+            return Refusal(f"status_code {code}, {text(field(answer, 'status_msg'))[:120]!r}", trouble)
+        if endpoint == "app_log" and field(answer, "message") != "success":
+            return Refusal(f"message {text(field(answer, 'message'))[:120]!r}")
+        return None
+
+    def decode_body(self, data: bytes) -> Decoded:
+        """One body saved without its request: a feed or search response, or what any request carries."""
+        plain, _ = self.unpack(Message(body=data))
+        readers: list[tuple[Endpoint, Callable[[], type[protobuf.Message] | None]]] = [
+            ("feed", lambda: self.feed_response),
+            ("feed", lambda: self.feed_request),
+            ("stats", lambda: None),
+        ]
+        for endpoint, schema in readers:
+            try:
+                fields = Body.parse(plain, "", schema()).fields
+            except DecodeError:
+                continue
+            page = read_page(fields, "feed", self.profile.traffic)
+            endpoint = "app_log" if entries(fields, "event_v3") else endpoint
+            signals = read_signals(endpoint, fields, self.profile.traffic, 0)
+            if page.items or signals or field(fields, "has_more") is not None or field(fields, "magic_tag"):
+                return Decoded("", endpoint, 0, page=page, signals=signals)
+            if refusal := self._refusal(fields, "feed") if field(fields, "status_msg") else None:
+                return Decoded("", endpoint, 0, refusal=refusal)
+        raise DecodeError(
+            "This is not a flow file, a HAR or a whole body of the app's feed, search or reports. "
+            "Check that it is the right file and isn't cut off."
+        )

@@ -1,0 +1,110 @@
+"""Finds and replaces values wherever they stand, even in protobuf fields that no schema of ours knows."""
+
+import re
+from collections.abc import Iterator, Mapping
+from urllib.parse import quote
+
+from google.protobuf import message as protobuf
+
+from tiktok_mobile.traffic.body import MAX_DEPTH, Body, number
+
+VARINT, FIXED64, DELIMITED, FIXED32 = 0, 1, 2, 5
+
+
+def varint(value: int) -> bytes:
+    encoded = bytearray()
+    while value > 0x7F:
+        encoded.append(value & 0x7F | 0x80)
+        value >>= 7
+    return bytes([*encoded, value])
+
+
+def _spellings(value: str) -> list[bytes]:
+    """As it is, in a URL, in a URL within a URL, in JSON as Android writes it, and in either case."""
+    once = quote(value, safe="", errors="surrogateescape")
+    forms = [value, once, quote(once, safe=""), value.replace("/", "\\/"), value.upper(), value.lower()]
+    return [form.encode(errors="surrogateescape") for form in forms]
+
+
+def _binary(value: str) -> list[bytes]:
+    """As a protobuf number. One under 40 bits could be there by chance."""
+    whole = number(value) or 0
+    return [varint(whole), whole.to_bytes(8, "little")] if whole >= 2**40 else []
+
+
+class Substitution:
+    def __init__(self, replacements: Mapping[str, str]) -> None:
+        self._new: dict[bytes, bytes] = {}
+        self._old: dict[bytes, str] = {}
+        for old, new in replacements.items():
+            for form in _spellings(old) + _binary(old):
+                self._old.setdefault(form, old)
+            for form, replacement in zip(
+                _spellings(old) + _binary(old), _spellings(new) + _binary(new), strict=False
+            ):
+                self._new.setdefault(form, replacement)
+        longest_first = sorted(self._old, key=len, reverse=True)
+        self._pattern = re.compile(b"|".join(map(re.escape, longest_first)) or b"(?!)")
+
+    def find(self, data: bytes) -> set[str]:
+        """The old values that `data` holds."""
+        return {self._old[form] for form in self._pattern.findall(data)}
+
+    def in_text(self, text: str) -> str:
+        return self._in_bytes(text.encode(errors="surrogateescape")).decode(errors="surrogateescape")
+
+    def in_body(self, body: Body) -> bytes:
+        plain = body.plain()
+        return (
+            self._in_protobuf(plain, 0) if isinstance(body.value, protobuf.Message) else self._in_bytes(plain)
+        )
+
+    def _in_bytes(self, data: bytes) -> bytes:
+        return self._pattern.sub(lambda match: self._new.get(match[0], match[0]), data)
+
+    def _in_protobuf(self, data: bytes, depth: int) -> bytes:
+        """A new value may be longer than the old, so the lengths of the messages around it are written anew."""
+        found = self._pattern.findall(data)
+        if depth > MAX_DEPTH or all(len(self._new.get(form, form)) == len(form) for form in found):
+            return self._in_bytes(data) if found else data
+        try:
+            fields = list(_fields(data))
+        except IndexError:
+            return self._in_bytes(data)
+        if sum(len(self._pattern.findall(payload)) for _, _, payload in fields) < len(found):
+            return self._in_bytes(data)  # text that happens to parse, with a value across its "fields"
+        rewritten = bytearray()
+        for key, wire_type, payload in fields:
+            if wire_type == DELIMITED:
+                payload = self._in_protobuf(payload, depth + 1)
+                rewritten += key + varint(len(payload)) + payload
+            else:
+                rewritten += key + self._new.get(payload, payload)
+        return bytes(rewritten)
+
+
+def _fields(data: bytes) -> Iterator[tuple[bytes, int, bytes]]:
+    """Key, wire type and payload of each field. IndexError means that this isn't a message."""
+    at = 0
+    while at < len(data):
+        key, start = _read_varint(data, at)
+        encoded_key, wire_type = data[at:start], key & 7
+        if wire_type == VARINT:
+            at = _read_varint(data, start)[1]
+        elif wire_type == DELIMITED:
+            length, start = _read_varint(data, start)
+            at = start + length
+        else:
+            at = start + {FIXED64: 8, FIXED32: 4}.get(wire_type, len(data) + 1)
+        if at > len(data) or key < 8:
+            raise IndexError
+        yield encoded_key, wire_type, data[start:at]
+
+
+def _read_varint(data: bytes, at: int) -> tuple[int, int]:
+    value = 0
+    for size in range(10):
+        value |= (data[at + size] & 0x7F) << 7 * size
+        if data[at + size] < 0x80:
+            return value, at + size + 1
+    raise IndexError
