@@ -17,13 +17,13 @@ FILE_NAME = "study.db"
 class Database:
     """Safe to share between threads. Outside `transaction`, each statement commits by itself."""
 
-    def __init__(self, folder: Path, *, simulated: bool | None = None, write: bool = False) -> None:
-        """Open the study in `folder`. A writer that says whether it is `simulated` may create it."""
+    def __init__(self, folder: Path, *, write: bool = False, if_new: bool | None = None) -> None:
+        """Open the study in `folder`. A writer creates it if told whether a new one is simulated."""
         self.folder = folder
         self._path = folder / FILE_NAME
         self._lock = threading.RLock()
         self._writer: sqlite3.Connection | None = None
-        may_create = write and simulated is not None
+        may_create = write and if_new is not None
         if may_create:
             folder.mkdir(parents=True, exist_ok=True)
             open_private(self._path, "ab").close()
@@ -35,7 +35,7 @@ class Database:
             self._path, isolation_level=None, check_same_thread=False, timeout=30
         )
         try:
-            self._prepare(simulated, may_create)
+            self._prepare(if_new, may_create)
         except BaseException:
             self.close()
             raise
@@ -75,20 +75,22 @@ class Database:
                 f"{self.folder} has study format {version}, and this release reads {FORMAT}. Upgrade tiktok-mobile."
             )
         self.simulated: bool = self.value("SELECT value FROM meta WHERE key = 'simulated'") == "1"
-        if simulated is not None and simulated != self.simulated:
-            held, new = ("simulated", "real") if self.simulated else ("real", "simulated")
-            raise StudyError(
-                f"{self.folder} holds {held} data, and this would add {new} data. The two never share a study: "
-                "choose another folder with --study."
-            )
         # A real account can't be rewound, so its record has to outlast a power cut too.
         self.execute(f"PRAGMA synchronous = {'NORMAL' if self.simulated else 'FULL'}")
         self.execute("PRAGMA foreign_keys = ON")
         self.execute(f"PRAGMA query_only = {int(self._writer is None)}")
 
+    def require(self, *, simulated: bool) -> None:
+        if simulated != self.simulated:
+            held, new = ("simulated", "real") if self.simulated else ("real", "simulated")
+            raise StudyError(
+                f"{self.folder} holds {held} data, and this would add {new} data. The two never share a study: "
+                "choose another folder with --study."
+            )
+
     def _translated(self, error: sqlite3.Error) -> StudyError:
         fix = "Check the free space and the folder's permissions, then repeat the command."
-        if error.sqlite_errorcode in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+        if getattr(error, "sqlite_errorcode", None) in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
             fix = "Restore it from a backup."
         return StudyError(f"Can't use {self._path}: {error}. {fix}")
 

@@ -15,15 +15,18 @@ CLOCK_SLACK_MS = 60_000
 Reports = dict[tuple[str, str], list[tuple[int, int | None]]]
 
 
-def load_feeds(db: Database, experiment: int) -> list[Feed]:
-    feeds = [
+def list_feeds(db: Database, experiment: int) -> list[Feed]:
+    columns = "id, run, phase, role, account, wanted, state"
+    return [
         Feed(*row)
         for row in db.rows(
-            "SELECT id, run, phase, role, account, wanted, state FROM feeds WHERE experiment = ?"
-            " ORDER BY run, phase, id",
-            experiment,
+            f"SELECT {columns} FROM feeds WHERE experiment = ? ORDER BY run, phase, id", experiment
         )
     ]
+
+
+def load_feeds(db: Database, experiment: int) -> list[Feed]:
+    feeds = list_feeds(db, experiment)
     by_account = defaultdict(list)
     for feed in feeds:
         by_account[feed.account].append(feed)

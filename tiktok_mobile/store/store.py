@@ -2,15 +2,30 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
 import msgspec
 
 from tiktok_mobile.errors import StudyError
-from tiktok_mobile.records import Account, ActionKind, Event, Experiment, Item, Label, Page, Signal, Source
+from tiktok_mobile.records import (
+    COUNTED,
+    Account,
+    ActionKind,
+    Event,
+    Experiment,
+    Feed,
+    Item,
+    Label,
+    Page,
+    Signal,
+    Source,
+    Target,
+    Video,
+)
 from tiktok_mobile.store.database import Database
-from tiktok_mobile.store.feeds import decode_item, load_feeds
+from tiktok_mobile.store.feeds import decode_item, list_feeds, load_feeds
 
 _encode = msgspec.json.Encoder().encode
 
@@ -22,8 +37,16 @@ def _json(value: object) -> str:
 class Store:
     """One writer at a time, and any number of readers beside it."""
 
-    def __init__(self, folder: Path, *, simulated: bool | None = None, write: bool = False) -> None:
-        self.db = Database(folder, simulated=simulated, write=write)
+    def __init__(
+        self, folder: Path, *, write: bool = False, simulated: bool | None = None, if_new: bool | None = None
+    ) -> None:
+        """A writer creates the study if it says what kind: `simulated` must hold of an old one too, `if_new` not."""
+        self.db = Database(folder, write=write, if_new=if_new if simulated is None else simulated)
+        if simulated is not None:
+            with ExitStack() as unless_right:
+                unless_right.callback(self.db.close)
+                self.db.require(simulated=simulated)
+                unless_right.pop_all()
         self.folder = folder
         self.simulated = self.db.simulated
 
@@ -117,6 +140,21 @@ class Store:
             *(experiment, run, phase, role, account, wanted),
         )
 
+    def feeds(self, experiment: int) -> list[Feed]:
+        """An experiment's feeds, without what they showed."""
+        return list_feeds(self.db, experiment)
+
+    def roles(self) -> dict[str, str]:
+        """Each account that has had a part in an experiment, and its role."""
+        return dict(self.db.rows("SELECT account, role FROM feeds ORDER BY id"))
+
+    def phase_ended_ms(self, experiment: int, run: int, phase: int) -> int:
+        """When a run's phase ended. A shared phase is stored as the first run's."""
+        ended = "SELECT max(ended_ms) FROM feeds WHERE experiment = ? AND run = ? AND phase = ?"
+        return int(
+            self.db.value(ended, experiment, run, phase) or self.db.value(ended, experiment, 1, phase) or 0
+        )
+
     def set_feed_state(self, feed: int, state: str, ended_ms: int | None = None) -> None:
         self.db.execute("UPDATE feeds SET state = ?, ended_ms = ? WHERE id = ?", state, ended_ms, feed)
 
@@ -145,6 +183,20 @@ class Store:
         ):
             yield decode_item(item)
 
+    def latest_served(self, account: str, count: int) -> list[tuple[int, Item, Source, bool, int | None]]:
+        """The account's last items, oldest first: id, item, source, whether it was shown, and when."""
+        with self.db.transaction():
+            rows = self.db.rows(
+                "SELECT served.id, item, source FROM pages JOIN served ON page = pages.id"
+                " WHERE account = ? AND source != 'fetch' ORDER BY at_ms DESC, served.id DESC LIMIT ?",
+                *(account, count),
+            )
+            shown = dict(self.db.rows("SELECT served, at_ms FROM shown WHERE account = ?", account))
+        return [
+            (key, decode_item(item), source, key in shown, shown.get(key))
+            for key, item, source in sorted(rows)
+        ]
+
     def add_shown(
         self,
         account: str,
@@ -164,6 +216,41 @@ class Store:
 
     def end_shown(self, shown: int, actual_ms: int) -> None:
         self.db.execute("UPDATE shown SET actual_ms = ? WHERE id = ?", actual_ms, shown)
+
+    def count_shown(self, feed: int, source: Source) -> int:
+        """How far a feed has got: its videos, photo posts and gaps."""
+        count: int = self.db.value(
+            "SELECT count(*) FROM shown LEFT JOIN served ON served.id = served WHERE feed = ? AND source = ?"
+            " AND coalesce(json_extract(item, '$.kind'), 'video') IN ('video', 'photo')",
+            *(feed, source),
+        )
+        return count
+
+    def shown_videos(self, feed: int) -> list[Video]:
+        rows = self.db.rows("SELECT item FROM shown JOIN served ON served.id = served WHERE feed = ?", feed)
+        return [item.video for (record,) in rows if (item := decode_item(record)).kind in COUNTED]
+
+    def standing_actions(self, account: str) -> dict[Target, list[int]]:
+        """Likes and follows that may have landed and haven't been undone, with their rows."""
+        standing = defaultdict(list)
+        for action, kind, record in self.db.rows(
+            "SELECT actions.id, kind, item FROM shown JOIN actions ON shown.id = shown"
+            " JOIN served ON served.id = served WHERE account = ? AND kind != 'not_interested' AND state != 'undone'",
+            account,
+        ):
+            video = decode_item(record).video
+            standing[Target(kind, video.id if kind == "like" else video.author_id)].append(action)
+        return standing
+
+    def count_plays(self, account: str) -> int:
+        """How many videos an account has ever had on its screen."""
+        count: int = self.db.value(
+            "SELECT count(*) FROM shown WHERE account = ? AND source != 'fetch'", account
+        )
+        return count
+
+    def correct_shown(self, shown: int, served: int) -> None:
+        self.db.execute("UPDATE shown SET served = ? WHERE id = ?", served, shown)
 
     def add_action(self, shown: int, kind: ActionKind, at_ms: int) -> int:
         return self.db.execute(

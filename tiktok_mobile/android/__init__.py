@@ -1,0 +1,1 @@
+"""SDK tools, emulators, one adb gateway and the app's screens."""

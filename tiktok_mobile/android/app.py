@@ -1,0 +1,103 @@
+"""The app on one device: starting it, reading its screen and touching it."""
+
+import time
+from collections.abc import Callable, Iterator
+
+from tiktok_mobile.android.adb import Phone
+from tiktok_mobile.android.screen import Node, Screen, centre
+from tiktok_mobile.capture.inbox import Inbox
+from tiktok_mobile.errors import DeviceError, NeedsPerson
+from tiktok_mobile.profile import Profile, Selector
+
+POLL_SECONDS = 0.05
+
+
+def polls(seconds: float) -> Iterator[None]:
+    """Yields at once, then at short intervals of real time, for that long."""
+    deadline = time.monotonic() + seconds
+    yield
+    while time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+        yield
+
+
+class App:
+    def __init__(
+        self,
+        phone: Phone,
+        package: str,
+        profile: Profile,
+        language: str,
+        inbox: Inbox,
+        spawn: Callable[[str | None], None] | None = None,
+    ) -> None:
+        """`spawn` starts the app at a link, in place of the launcher, for one that needs a script from its start."""
+        self.phone, self.package, self.profile, self.inbox = phone, package, profile, inbox
+        self.selectors = profile.selectors_for(language)
+        self._spawn = spawn or self._start
+
+    def _start(self, link: str | None) -> None:
+        if link:
+            self.phone.shell(
+                "am", "start", "-W", "-a", "android.intent.action.VIEW", "-d", link, self.package
+            )
+        else:
+            self.phone.shell("monkey", "-p", self.package, "-c", "android.intent.category.LAUNCHER", "1")
+
+    def stop(self) -> None:
+        self.phone.shell("am", "force-stop", self.package)
+
+    def restart(self, link: str | None = None) -> None:
+        """Without a link it opens on the feed, which plays at once."""
+        self.stop()
+        self._spawn(link)
+
+    def dump(self) -> Screen:
+        return Screen(self.phone.ui("dump", lambda ui: ui.dump_hierarchy()), self.selectors)
+
+    def tap(self, node: Node) -> None:
+        self.phone.ui("tap", lambda ui: ui.click(*centre(node)))
+
+    def back(self) -> None:
+        self.phone.ui("back", lambda ui: ui.press("back"))
+
+    def wait_for(
+        self, what: str, wanted: Selector, without: Selector = (), popups: str = "popup"
+    ) -> tuple[Screen, Node]:
+        """Dismiss pop-ups until the screen has what is wanted. Whatever needs a person is left for one.
+
+        `popups` is the kind of event that they are recorded as.
+        """
+        for _ in polls(self.profile.gestures.patience_seconds):
+            screen = self.dump()
+            while popup := self._popup(screen):
+                self.inbox.note(popups, popup.get("text") or popup.get("content-desc", ""))
+                self.tap(popup)
+                before, screen = popup, self.dump()
+                if self._popup(screen) == before:
+                    break  # still fading
+            else:
+                if (node := screen.find(wanted)) and not screen.find(without):
+                    return screen, node
+            self.inbox.check()
+            if self.phone.pid(self.package) is None:
+                raise DeviceError(
+                    f"The app has stopped on {self.phone.serial}. `adb logcat -b crash` may say why."
+                )
+        raise DeviceError(
+            f"The app on {self.phone.serial} doesn't show {what}. Look at its screen: if that has changed, "
+            "mend the selectors in the app profile. `tmobile doctor` tests them."
+        )
+
+    def _popup(self, screen: Screen) -> Node | None:
+        # A challenge has a Close button too, and must not be taken for a pop-up.
+        for trouble in ("challenge", "ban", "logout"):
+            if screen.find(getattr(self.selectors, trouble)):
+                raise NeedsPerson(self.inbox.account, f"{trouble} (on the screen)")
+        return screen.find(self.selectors.dismiss)
+
+    def press(self, what: str, selector: Selector) -> None:
+        self.tap(self.wait_for(what, selector)[1])
+
+    def pause(self, duration_ms: int) -> None:
+        self.inbox.clock.sleep_until(self.inbox.clock.now_ms() + duration_ms)

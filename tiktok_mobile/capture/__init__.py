@@ -1,0 +1,1 @@
+"""The mitmproxy addon, its process, and where its findings arrive."""

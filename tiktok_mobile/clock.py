@@ -1,0 +1,38 @@
+"""Time, injected. A device's clock is the system's, except in the sandbox, where it is virtual."""
+
+import threading
+import time
+from typing import Protocol
+
+
+class Clock(Protocol):
+    def now_ms(self) -> int: ...
+
+    def sleep_until(self, at_ms: int, stop: threading.Event | None = None) -> None:
+        """Returns early once `stop` is set."""
+
+    def patience(self, at_ms: int) -> float | None:
+        """How many real seconds a caller may block before this clock passes `at_ms`. None is no limit."""
+
+
+class SystemClock:
+    def now_ms(self) -> int:
+        return time.time_ns() // 1_000_000
+
+    def sleep_until(self, at_ms: int, stop: threading.Event | None = None) -> None:
+        stop = stop or threading.Event()
+        # In short steps: a wait doesn't count the time that the machine spends suspended.
+        while (left := self.patience(at_ms)) > 0 and not stop.wait(min(left, 30)):
+            pass
+
+    def patience(self, at_ms: int) -> float:
+        return max(at_ms / 1000 - time.time(), 0.0)
+
+
+class Stopped(Exception):
+    """Work was asked to stop, and did at a point from which it can resume."""
+
+
+def check(stop: threading.Event | None) -> None:
+    if stop and stop.is_set():
+        raise Stopped
