@@ -1,0 +1,94 @@
+"""Loads a Frida script into a process, and turns whatever goes wrong there into our errors."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import resources
+from typing import Any
+
+import frida
+
+from tiktok_mobile.errors import SigningError
+
+CALL_SECONDS = 30
+
+# Frida 17 left the bridges out of its runtime, so `Java` is undefined unless the host supplies it.
+JAVA_LOADER = """
+Object.defineProperty(globalThis, "Java", { configurable: true, get() {
+  let source;
+  send({ type: "tmobile:java" });
+  recv("tmobile:java", message => { source = message.source; }).wait();
+  const value = Script.evaluate("/frida/bridges/java.js", `(function () { ${source}; return bridge; })()`);
+  Object.defineProperty(globalThis, "Java", { value });
+  return value;
+}});
+""".replace("\n", " ")  # on one line, so that a script's errors keep their line numbers
+
+BUNDLE_MARK = "📦"
+
+_FRIDA_ERRORS = tuple(it for it in vars(frida).values() if isinstance(it, type) and issubclass(it, Exception))
+
+
+@contextmanager
+def frida_errors(doing: str, fix: str) -> Iterator[None]:
+    try:
+        yield
+    except _FRIDA_ERRORS as error:
+        raise SigningError(f"Frida could not {doing}: {str(error).splitlines()[0][:300]}. {fix}") from None
+
+
+class Script:
+    def __init__(self, device: Any, pid: int, source: str, name: str, fix: str) -> None:
+        """`fix` is what to tell the user if the process can't be attached to."""
+        self._name = name
+        self._error: str | None = None
+        with frida_errors(f"attach to process {pid}", fix):
+            self._session = device.attach(pid)
+        try:
+            with frida_errors(f"load {name}", "Mend the script."):
+                self._script = self._session.create_script(
+                    source if source.startswith(BUNDLE_MARK) else JAVA_LOADER + source
+                )
+                self._script.on("message", self._on_message)  # before loading, or its first error is lost
+                self._script.set_log_handler(lambda *_: None)  # a script may log tokens
+                self._script.load()
+                self._script.list_exports_sync()  # a round trip, after which a loading error has arrived
+            self.check()
+        except BaseException:
+            self.close()
+            raise
+
+    def _on_message(self, message: Any, _: bytes | None) -> None:
+        if message["type"] == "error":
+            self._error = f"{message.get('description')} (line {message.get('lineNumber')})"
+        elif message.get("payload") == {"type": "tmobile:java"}:
+            bridge = resources.files("frida_tools") / "bridges" / "java.js"
+            self._script.post({"type": "tmobile:java", "source": bridge.read_text(encoding="utf-8")})
+
+    def check(self) -> None:
+        """An error in a script is fatal."""
+        if self._error:
+            raise SigningError(f"The Frida script {self._name} failed: {self._error}. Mend the script.")
+
+    def call(self, export: str, *arguments: object) -> Any:
+        self.check()
+        deadline = threading.Timer(CALL_SECONDS, self.close)  # Frida's calls have no time-out of their own
+        deadline.start()
+        try:
+            return getattr(self._script.exports_sync, export)(*arguments)
+        except _FRIDA_ERRORS as error:
+            if isinstance(error, frida.RPCException):
+                raise SigningError(
+                    f"{export}() failed in {self._name}: {str(error.args[0])[:300]}. "
+                    "Check [signing] in the app profile against this build of the app."
+                ) from None
+            raise SigningError(
+                "The signer is dead: the app, or frida-server, has stopped or no longer answers. Nothing unsigned "
+                "was sent. Repeat the command to resume; `tmobile doctor` tests signing."
+            ) from None
+        finally:
+            deadline.cancel()
+
+    def close(self) -> None:
+        with suppress(*_FRIDA_ERRORS):
+            self._session.detach()
