@@ -1,7 +1,7 @@
 """Options and output that commands share. Command modules import nothing heavy until they run."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -36,3 +36,29 @@ def print_lines(values: Iterable[object]) -> None:
     encode = msgspec.json.Encoder().encode
     sys.stdout.flush()
     sys.stdout.buffer.writelines(encode(value) + b"\n" for value in values)
+
+
+def print_rows(rows: Sequence[Mapping[str, object]], as_json: bool) -> None:
+    """Print a table, or the same rows as JSON."""
+    if as_json:
+        print_json(rows)
+    elif rows:
+        lines = [
+            list(rows[0]),
+            *(["" if cell is None else str(cell) for cell in row.values()] for row in rows),
+        ]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        for line in lines:
+            print("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def note_if_simulated(simulated: bool) -> None:
+    if simulated:
+        note("SIMULATED: this comes from the sandbox, and says nothing about TikTok.")
+
+
+def marked(record: object, simulated: bool) -> object:
+    """A record that says so if it is simulated, wherever it is piped."""
+    import msgspec
+
+    return msgspec.to_builtins(record) | {"simulated": True} if simulated else record

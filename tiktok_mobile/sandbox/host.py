@@ -1,0 +1,55 @@
+"""The sandbox's process: the platform, and the phones behind one adb server."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tiktok_mobile.child import Parent
+from tiktok_mobile.profile import load_profile
+from tiktok_mobile.sandbox.accounts import Disk, Truth
+from tiktok_mobile.sandbox.adb_server import AdbServer
+from tiktok_mobile.sandbox.clock import open_clock
+from tiktok_mobile.sandbox.faults import Fault
+from tiktok_mobile.sandbox.gateway import Gateway
+from tiktok_mobile.sandbox.phone import CA_FOLDER, Phone
+from tiktok_mobile.sandbox.platform import API_HOST, LOG_HOST, MEDIA_HOST, Platform
+from tiktok_mobile.traffic.codec import Codec
+
+
+class Host:
+    def start(self, folder: str, virtual: bool, faults: dict[Fault, float]) -> dict[str, int]:
+        self._folder, self._virtual, self._faults = Path(folder), virtual, faults
+        self._codec = Codec(load_profile("sandbox"))
+        self.platform = Platform(Disk(self._folder), self._codec)
+        self.gateway = Gateway(
+            self._folder, dict.fromkeys((API_HOST, LOG_HOST, MEDIA_HOST), self.platform.handle)
+        )
+        self.adb = AdbServer()
+        return {"adb": self.adb.port, "gateway": self.gateway.port}
+
+    def plug(self, device: str, truth: dict[str, Any], proxy_port: int, ca: str, language: str) -> str:
+        """Switch on a phone that is already set up for the proxy, and return its app's signing key."""
+        self.unplug(device)
+        clock = open_clock(self._folder, device, self._virtual)
+        phone = Phone(device, self.platform, self._codec, clock, msgspec.convert(truth, Truth), self._faults)
+        phone.settings["global http_proxy"] = f"10.0.2.2:{proxy_port}"
+        phone.files[f"{CA_FOLDER}/proxy.0"] = ca.encode()
+        phone.properties["persist.sys.locale"] = language or "en-US"
+        self.adb.phones[device] = phone
+        return phone.registration.key
+
+    def unplug(self, device: str) -> None:
+        if phone := self.adb.phones.pop(device, None):
+            phone.power_off()
+
+
+def main() -> None:
+    host = Host()
+    Parent().serve({operation.__name__: operation for operation in (host.start, host.plug, host.unplug)})
+    for device in list(host.adb.phones):
+        host.unplug(device)
+
+
+if __name__ == "__main__":
+    main()

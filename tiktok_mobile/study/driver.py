@@ -1,0 +1,51 @@
+"""What a study needs from each kind of client."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from tiktok_mobile.capture.inbox import Inbox
+from tiktok_mobile.clock import Clock
+from tiktok_mobile.cloning.client import Member, SignedClient
+from tiktok_mobile.records import Account, Target
+from tiktok_mobile.viewer import Viewer
+
+
+class Session(Protocol):
+    """An account's running device or browser."""
+
+    @property
+    def viewer(self) -> Viewer: ...
+
+    def sign_in(self, tell: Callable[[str], None]) -> dict[str, str]:
+        """Wait for a person to sign in, park, and return the account's lasting identifiers."""
+
+    def client(self) -> AbstractContextManager[SignedClient]: ...
+
+    def undo(self, targets: Collection[Target]) -> Iterator[Target]:
+        """Yield each like or follow once it is taken back."""
+
+    def sync(self) -> None:
+        """Return once all the traffic so far is recorded. Raise if it no longer can be."""
+
+
+class Driver(Protocol):
+    @property
+    def needs_person(self) -> bool:
+        """Whether a new account takes a person's time, so that those which a study has should be used first."""
+
+    def clock(self, account: Account) -> Clock: ...
+
+    def check(
+        self, new: int, at_once: int, languages: Collection[str], regions: Collection[str], signs: bool
+    ) -> None:
+        """Raise unless that many more accounts can be had, and that many run together, in those places."""
+
+    def provide(self, name: str) -> str:
+        """Set a device or a browser profile aside for a new account."""
+
+    def connect(self, member: Member, inbox: Inbox) -> AbstractContextManager[Session]: ...
+
+    def provenance(self) -> dict[str, str]: ...
+
+    def close(self) -> None: ...
