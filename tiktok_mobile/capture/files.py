@@ -69,7 +69,7 @@ class CaptureFile:
                 yield decoded
         if not known:
             warn(
-                f"No flow in {self.path} goes to an endpoint of the app profile. `tmobile profile check` lists its paths."
+                f"No flow in {self.path} goes to an endpoint of the app profile. Try `tmobile profile check`."
             )
         if problems:
             raise DecodeError(

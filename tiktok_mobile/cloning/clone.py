@@ -42,8 +42,9 @@ class Receipt(Struct, frozen=True):
     def __str__(self) -> str:
         parts = ", ".join(f"{count} {endpoint}" for endpoint, count in self.requests.items())
         lines = [
-            f"{'Would clone' if self.dry_run else 'Cloned'} {self.source} into {self.destination}: {self.videos} videos "
-            f"in {sum(self.requests.values())} requests ({parts}), which take {self.seconds:.0f} s.",
+            f"{'Would clone' if self.dry_run else 'Cloned'} {self.source} into {self.destination}: "
+            f"{self.videos} videos in "
+            f"{sum(self.requests.values())} requests ({parts}), which take {self.seconds:.0f} s.",
             "Nothing was sent." if self.dry_run else f"The platform accepted {self.accepted}.",
             *(f"Left out: {count} {what}." for what, count in self.left_out.items()),
         ]

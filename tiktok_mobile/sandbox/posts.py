@@ -47,4 +47,4 @@ def as_json(item: Item) -> dict[str, Any]:
 @lru_cache(maxsize=8192)
 def as_protobuf(item: Item, response: Any) -> bytes:
     """A response that holds this item alone. Joined end to end, such responses make one."""
-    return response(aweme_list=[as_json(item)]).SerializeToString()
+    return bytes(response(aweme_list=[as_json(item)]).SerializeToString())

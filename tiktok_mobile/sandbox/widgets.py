@@ -58,7 +58,8 @@ def _quoted(text: str) -> str:
 
 def dump(package: str, widgets: Sequence[Widget]) -> str:
     nodes = "".join(
-        f'<node index="{row}" text={_quoted(it.text)} resource-id="{package}:id/{it.id}" class="android.widget.{it.kind}"'
+        f'<node index="{row}" text={_quoted(it.text)} resource-id="{package}:id/{it.id}"'
+        f' class="android.widget.{it.kind}"'
         f' content-desc={_quoted(it.desc)} visible-to-user="{str(it.id != "long_press_layout").lower()}"'
         f' bounds="[0,{row * ROW}][{WIDTH},{(row + 1) * ROW}]" />'
         for row, it in enumerate(widgets)

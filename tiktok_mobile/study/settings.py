@@ -10,6 +10,7 @@ from tiktok_mobile.files import read_toml, validate
 from tiktok_mobile.profile import Profile, Section, load_profile
 from tiktok_mobile.sandbox.faults import Fault
 from tiktok_mobile.topics import ClassifierSettings
+from tiktok_mobile.web.settings import WebSettings
 
 FILE_NAME = "tmobile.toml"
 MAX_REQUESTS_PER_SECOND = 2.0
@@ -36,6 +37,7 @@ class Settings(Section):
     proxies: dict[str, Annotated[str, AfterValidator(_proxy_address)]] = Field({}, repr=False)
     """A fixed upstream proxy for a region code, an account's name, or `default`."""
     classifier: ClassifierSettings = ClassifierSettings()
+    web: WebSettings = WebSettings()
     sandbox: SandboxSettings = SandboxSettings()
 
     @property

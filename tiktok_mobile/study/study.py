@@ -149,10 +149,14 @@ class Study:
             return self._drivers[client]
 
     def _open_driver(self, client: Client) -> Driver:
-        from tiktok_mobile.study.app_driver import AppDriver
-        from tiktok_mobile.study.sandbox import SandboxFleet
+        if client == "web":
+            from tiktok_mobile.study.web_driver import open_web_driver
 
-        return AppDriver(self.store, self.codec, SandboxFleet(self.sandbox, self.codec.profile))
+            return open_web_driver(self)
+        from tiktok_mobile.study.app_driver import AppDriver
+        from tiktok_mobile.study.devices import open_fleet
+
+        return AppDriver(self.store, self.codec, open_fleet(self))
 
     def clone_of(self, source: str) -> Clone:
         """A donor's recording is read once for all the accounts that receive it."""
