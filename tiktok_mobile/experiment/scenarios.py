@@ -13,7 +13,7 @@ from tiktok_mobile.experiment.policy import Part
 from tiktok_mobile.files import read_text, read_toml, validate
 from tiktok_mobile.records import ActionKind, Client
 
-PAIRS, VISITS, VIDEOS = 5, 4, 250
+PAIRS, VISITS, VIDEOS = 6, 4, 250
 HOURS_BETWEEN_VISITS = 24
 MAX_LIST_BYTES = 2**20
 

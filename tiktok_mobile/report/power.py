@@ -2,8 +2,7 @@
 
 from tiktok_mobile.analysis.power import RUN_COUNTS, ContrastPower, PowerReport
 from tiktok_mobile.report import words
-from tiktok_mobile.report.terminal import _align as align
-from tiktok_mobile.report.terminal import _wrap as wrap
+from tiktok_mobile.report.terminal import align, wrap
 from tiktok_mobile.report.words import count, percent
 
 HEADER = ["Contrast", "Shares", "Power", "Runs needed", "Rejects, t", "z", "False alarms, t", "z"]

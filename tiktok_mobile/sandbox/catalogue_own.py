@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -63,11 +64,11 @@ def _videos(rng: random.Random, topic: dict[str, Any], sounds: list[str]) -> Ite
         )
         for _ in range(topic["videos"] // VIDEOS_PER_CREATOR)
     ]
-    for locale in rng.choices(locales, [locale["weight"] for locale in locales], k=topic["videos"]):
+    drawn = rng.choices(locales, [locale["weight"] for locale in locales], k=topic["videos"])
+    for locale, (author_id, nickname, signature) in zip(drawn, cycle(creators)):
         subject = rng.choice(topic["subjects"].split(", "))
         caption, hashtags = _caption(rng, locale.get("lines", topic["lines"]), subject, tags)
         searches = rng.sample(topic["searches"], rng.choice([0, 1, 1, 2]))
-        author_id, nickname, signature = rng.choice(creators)
         photo = rng.random() < 0.04
         plays = int(rng.lognormvariate(13, 1.8))
         likes = int(plays * rng.uniform(0.02, 0.16))

@@ -28,7 +28,7 @@ class Ranking:
         catalogue, rows, column = self._catalogue, self._rows, self._rows[:, None]
         local = self._local_appeal(language, region)
         items = np.empty_like(topics)
-        for place, topic in enumerate(topics.T):
+        for place, topic in enumerate(topics):
             start, size, served = catalogue.starts[topic], catalogue.sizes[topic], self._served[rows, topic]
             # Once a topic is used up, the half that was served longest ago comes round again.
             left = np.where(served < size, size - served, size // 2)
@@ -41,9 +41,9 @@ class Ranking:
             spot = spots[rows, (appeal >= (draws[0] * appeal[:, -1])[:, None]).argmax(axis=1)]
 
             front = start + served % size
-            items[:, place] = self._decks[rows, spot]
+            items[place] = self._decks[rows, spot]
             self._decks[rows, spot] = self._decks[rows, front]
-            self._decks[rows, front] = items[:, place]
+            self._decks[rows, front] = items[place]
             self._served[rows, topic] = served + 1
         return items
 

@@ -25,7 +25,7 @@ class Recommender:
 
     def shares(self) -> dict[str, float]:
         """What it has learned: the share of the next page that each topic is due."""
-        return dict(zip(self._catalogue.topics, self._tastes.shares()[0].tolist(), strict=True))
+        return dict(zip(self._catalogue.topics, self._tastes.shares()[:, 0].tolist(), strict=True))
 
     def learn(self, signal: Signal) -> None:
         """Signals about videos and creators that the catalogue lacks, such as ads, are ignored."""
@@ -39,7 +39,7 @@ class Recommender:
     def page(self, count: int, language: str = "", region: str = "") -> list[Item]:
         """The next organic items. Serving teaches it nothing."""
         positions = self._ranking.choose(self._tastes.draw(count), language, region)
-        return [self._catalogue.items[position] for position in positions[0]]
+        return [self._catalogue.items[position] for position in positions[:, 0]]
 
     def search(self, query: str, offset: int, count: int) -> list[Item]:
         relevance = self._catalogue.relevance(query)

@@ -132,7 +132,7 @@ class _Cohort:
                 topics = self._tastes.draw(PAGE)
                 ranking = self._ranking
                 page = ranking.choose(topics, role.language, role.region) if ranking else self._any_of(topics)
-                queue.extend(np.ascontiguousarray(page.T))
+                queue.extend(page)
             yield queue.pop(0)
 
     def _any_of(self, topics: Ints) -> Ints:

@@ -1,6 +1,6 @@
 """The recommender's first stage: which topic fills each place in a feed.
 
-Arrays have a row for each account. The platform has one row, and a simulation has thousands.
+An array's last axis is the accounts: one on the platform, and thousands in a simulation.
 """
 
 import numpy as np
@@ -27,12 +27,14 @@ GOLDEN_STEP = (5**0.5 - 1) / 2
 class Tastes:
     def __init__(self, world: World, catalogue: Catalogue, accounts: int, rng: np.random.Generator) -> None:
         self._world, self._catalogue, self._rng = world, catalogue, rng
-        shape = (accounts, len(catalogue.topics))
-        self._rows = np.arange(accounts) * shape[1]
-        self._start = (catalogue.shares * _around_one(rng, world.taste_spread, shape)).astype(np.float32)
-        self._response = _around_one(rng, world.response_spread, (accounts, 1))
+        shape = (len(catalogue.topics), accounts)
+        self._accounts = np.arange(accounts)
+        self._start = (catalogue.shares[:, None] * _around_one(rng, world.taste_spread, shape)).astype(
+            np.float32
+        )
+        self._response = _around_one(rng, world.response_spread, accounts)
         self._cooling = world.cooling * _around_one(rng, world.cooling_spread, accounts)
-        self._place = rng.random((accounts, 1), np.float32)
+        self._place = rng.random(accounts, np.float32)
 
         self._interest, self._peak, self._muted, self._searched, self._liked, self._recent = np.zeros(
             (6, *shape), np.float32
@@ -50,17 +52,18 @@ class Tastes:
         weights = (self._start + self._response * pull) * (1 - self._muted)
         if world.echo_pull:
             weights += world.echo_pull * self._recent
-        shares: Floats = weights / weights.sum(axis=1, keepdims=True)
+        shares: Floats = weights / weights.sum(axis=0)
         return shares
 
     def draw(self, count: int) -> Ints:
         """Topics for the next places. Steps of the golden ratio spread evenly over the topics' shares."""
-        places = (self._place + GOLDEN_STEP * np.arange(count + 1, dtype=np.float32)) % 1
-        self._place, places = places[:, -1:], places[:, :-1]
-        if self._world.chance:
-            places = (places + self._world.chance * self._rng.random(places.shape, np.float32)) % 1
-        edges = self.shares().cumsum(axis=1)[:, :-1]
-        topics: Ints = (places[:, :, None] >= edges[:, None, :]).sum(axis=2)
+        places = self._place + GOLDEN_STEP * np.arange(count + 1, dtype=np.float32)[:, None]
+        places -= np.floor(places)
+        self._place, places = places[-1], places[:-1]
+        if not self._world.steady:
+            places = self._rng.random(places.shape, np.float32)
+        edges = self.shares().cumsum(axis=0)[:-1, None]
+        topics: Ints = (places >= edges).sum(axis=0, dtype=np.uint8).astype(np.intp)
         return topics
 
     def watch(self, items: Ints, watch_ms: Floats) -> Floats:
@@ -76,11 +79,11 @@ class Tastes:
         rate = np.where(reward > interest, np.float32(world.warming), self._cooling)
         if not world.relapses:
             peak = np.maximum(self._peak.take(cells), interest)
-            self._peak.put(cells, peak)
+            self._peak.ravel()[cells] = peak
             rate *= (peak < WANTED) | (interest > peak / 2)
-        self._interest.put(cells, interest + rate * (reward - interest))
+        self._interest.ravel()[cells] = interest + rate * (reward - interest)
         muted = self._muted.take(cells)
-        self._muted.put(cells, muted - reward / 2 * np.maximum(muted - world.lasting_muting, 0))
+        self._muted.ravel()[cells] = muted - reward / 2 * np.maximum(muted - world.lasting_muting, 0)
         if world.echo_pull:
             self._recent *= 1 - 1 / ECHO_VIEWINGS
             self._recent.ravel()[cells] += 1 / ECHO_VIEWINGS
@@ -92,14 +95,14 @@ class Tastes:
 
     def mark(self, items: Ints, who: Flags) -> None:
         """Not interested."""
-        self._muted.put(self._cells(items)[who], self._world.muting)
+        self._muted.ravel()[self._cells(items)[who]] = self._world.muting
 
     def like(self, items: Ints, change: Floats) -> None:
         """`change` is 1 for a like, -1 for taking it back, and 0 for neither."""
         self._liked.ravel()[self._cells(items)] += change
 
     def _cells(self, items: Ints) -> Ints:
-        return self._rows + self._catalogue.topic[items]
+        return self._catalogue.topic[items] * len(self._accounts) + self._accounts
 
 
 def _around_one(rng: np.random.Generator, spread: float, shape: int | tuple[int, int]) -> Floats:

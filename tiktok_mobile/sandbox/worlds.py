@@ -18,8 +18,8 @@ class World:
     """Likewise, in how strongly they are personalised."""
     cooling_spread: float = 0.0
     """Likewise, in how quickly skipping works."""
-    chance: float = 1.0
-    """At 1 each place in a feed is an independent draw. At 0 the feed keeps closely to its mix of topics."""
+    steady: bool = False
+    """The feed keeps closely to its mix of topics. If not, each place in it is an independent draw."""
 
     watch_pull: float = 0.0
     search_pull: float = 0.0
@@ -54,7 +54,7 @@ _PAPER = World(
     taste_spread=0.12,
     response_spread=0.05,
     cooling_spread=0.3,
-    chance=0.0,
+    steady=True,
     watch_pull=0.43,
     search_pull=0.68,
     like_pull=0.3,
