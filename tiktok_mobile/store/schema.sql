@@ -128,3 +128,38 @@ CREATE TABLE replays (
     state TEXT NOT NULL,  -- unknown, accepted or refused
     PRIMARY KEY (destination, position)
 ) WITHOUT ROWID;
+
+-- A file that was imported as one account's, so that it goes to the same account next time.
+CREATE TABLE imports (
+    account TEXT NOT NULL REFERENCES accounts,
+    format TEXT NOT NULL,
+    sha256 TEXT NOT NULL,
+    opening TEXT NOT NULL,  -- a hash of its name and first record, which a longer copy shares
+    PRIMARY KEY (account, sha256)
+);
+
+CREATE TABLE imported_pages (
+    page INTEGER PRIMARY KEY REFERENCES pages,
+    turn INTEGER NOT NULL,  -- orders a feed's pages, whatever order they were imported in
+    file TEXT NOT NULL,
+    owner TEXT NOT NULL,  -- the user that the file or request names
+    mended INTEGER NOT NULL  -- how many of its items had garbled text
+);
+
+-- What an imported account is said to have done, to a video that may not be among its pages.
+CREATE TABLE interactions (
+    feed INTEGER NOT NULL REFERENCES feeds,
+    kind TEXT NOT NULL,  -- watch, like, follow or not_interested
+    video_id TEXT NOT NULL,
+    at_ms INTEGER NOT NULL,
+    PRIMARY KEY (feed, kind, video_id, at_ms)
+);
+
+-- What an account's GDPR exports list.
+CREATE TABLE exported (
+    account TEXT NOT NULL REFERENCES accounts,
+    kind TEXT NOT NULL,  -- watch, like or follow
+    target TEXT NOT NULL,  -- a video's id, or a creator's @name in lower case
+    at_ms INTEGER NOT NULL,
+    PRIMARY KEY (account, kind, target, at_ms)
+);

@@ -1,0 +1,132 @@
+"""The files in a folder or an archive, read where they lie and within limits."""
+
+import gzip
+import lzma
+import os
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, NamedTuple
+
+from tiktok_mobile.errors import DecodeError, InputError
+
+MAX_MEMBERS = 200_000
+MAX_UNPACKED_BYTES = 16 * 2**30
+MAX_DOCUMENT_BYTES = 512 * 2**20
+MAX_RECORD_BYTES = 32 * 2**20
+"""One response, or one line."""
+
+_TAR_SUFFIXES = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError)
+
+
+class Member(NamedTuple):
+    place: PurePosixPath
+    """Its path, folders above the imported one included: KInIT's layout keeps its meaning there."""
+    label: str
+    """Its name in a message."""
+    open: Callable[[], IO[bytes] | Any]
+    path: Path | None = None
+    """Where it is on the disk, unless it is packed."""
+
+    def read(self, limit: int) -> bytes:
+        chunks, size = [], 0
+        with self.open() as file:
+            while chunk := file.read(2**22):
+                chunks.append(chunk)
+                if (size := size + len(chunk)) > limit:
+                    raise DecodeError(f"it is over the limit of {limit // 2**20} MiB")
+        return b"".join(chunks)
+
+    def lines(self) -> Iterator[tuple[int, bytes]]:
+        with self.open() as file:
+            total = 0
+            for number, line in enumerate(iter(partial(file.readline, MAX_RECORD_BYTES + 1), b""), 1):
+                total += len(line)
+                if len(line) > MAX_RECORD_BYTES or total > MAX_UNPACKED_BYTES:
+                    raise InputError(
+                        f"{self.label}, line {number}: over the limit of {MAX_RECORD_BYTES // 2**20} MiB a line "
+                        f"or {MAX_UNPACKED_BYTES // 2**30} GiB a file. Check that it is the right file."
+                    )
+                yield number, line
+
+
+def is_archive(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(2) == b"PK" or path.name.lower().endswith((*_TAR_SUFFIXES, ".zip"))
+
+
+@contextmanager
+def members(path: Path) -> Iterator[list[Member]]:
+    """Every regular file, less hidden ones. Nothing is unpacked to the disk, and an archive's links are passed over."""
+    if not path.is_dir() and not path.is_file():
+        raise InputError(f"There is no file or folder {path}. Check the path.")
+    try:
+        if path.is_dir():
+            yield _limited(path, ((_on_disk(file, file.relative_to(path)), 0) for file in _walk(path)))
+        elif path.name.lower().endswith(_TAR_SUFFIXES):
+            with tarfile.open(path) as tar:
+                entries = (
+                    (_packed(path, it.name, partial(tar.extractfile, it)), it.size)
+                    for it in tar
+                    if it.isfile()
+                )
+                yield _limited(path, entries)
+        elif is_archive(path):
+            with zipfile.ZipFile(path) as archive:
+                files = [it for it in archive.infolist() if not it.is_dir()]
+                if any(it.flag_bits & 1 or it.compress_type not in (0, zipfile.ZIP_DEFLATED) for it in files):
+                    raise InputError(
+                        f"{path} has a password or an unusual compression. Unpack it, and import the folder."
+                    )
+                yield _limited(
+                    path,
+                    ((_packed(path, it.filename, partial(archive.open, it)), it.file_size) for it in files),
+                )
+        else:
+            yield [_on_disk(path, Path(path.name))]
+    except _DAMAGE as error:
+        raise InputError(f"{path} is damaged or cut off ({error}). Copy or download it again.") from None
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    def fail(error: OSError) -> None:
+        raise error
+
+    for root, folders, names in os.walk(folder, onerror=fail):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield from (path for name in sorted(names) if (path := Path(root, name)).is_file())
+
+
+def _on_disk(path: Path, label: Path) -> Member:
+    place = PurePosixPath(Path(os.path.abspath(path)).as_posix())
+    if path.suffix.lower() == ".gz" and not path.name.lower().endswith(_TAR_SUFFIXES):
+        return Member(place.with_suffix(""), _text(label.as_posix()), partial(gzip.open, path))
+    return Member(place, _text(label.as_posix()), partial(open, path, "rb"), path)
+
+
+def _packed(archive: Path, name: str, opener: Callable[[], Any]) -> Member:
+    name = _text(name).replace("\\", "/").lstrip("/")
+    return Member(PurePosixPath(archive.name.partition(".")[0], name), name, opener)
+
+
+def _text(name: str) -> str:
+    return name.encode(errors="replace").decode()
+
+
+def _limited(path: Path, entries: Iterator[tuple[Member, int]]) -> list[Member]:
+    found, total = [], 0
+    for count, (member, size) in enumerate(entries, 1):
+        total += size
+        if count > MAX_MEMBERS or total > MAX_UNPACKED_BYTES:
+            raise InputError(
+                f"{path} holds more than the limit of {MAX_MEMBERS:,} files or {MAX_UNPACKED_BYTES // 2**30} GiB. "
+                "Import it in parts."
+            )
+        if not member.place.name.startswith("."):
+            found.append(member)
+    return found

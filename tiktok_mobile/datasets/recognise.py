@@ -1,0 +1,74 @@
+"""Tells each file's format by its place and its first bytes, and hands it to that format's reader."""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tiktok_mobile.datasets import gdpr, kinit, ndjson
+from tiktok_mobile.datasets.members import Member, is_archive, members
+from tiktok_mobile.datasets.model import Dataset, Outcome
+from tiktok_mobile.errors import InputError
+
+_START_BYTES = 2**20
+_RECORDING = re.compile(rb'\d{1,10}:\d{1,10}:|(\xef\xbb\xbf)?\s*\{\s*"log"\s*:')
+_OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
+
+
+def read_datasets(found: Sequence[Member], profile: str | None, outcome: Outcome) -> Iterator[Dataset]:
+    if in_layout := [each for each in found if kinit.belongs(each)]:
+        yield kinit.read_kinit(in_layout, outcome)
+        return
+    exports = defaultdict(list)
+    for member in found:
+        if gdpr.is_text_section(member):
+            exports[_export_name(member)].append(member)
+        elif member.path and is_archive(member.path):
+            yield from _read_archive(member.path, profile, outcome)
+        elif dataset := _read_file(member, profile, outcome):
+            generic = (
+                member.place.stem.lower().startswith("user_data")
+                and len(member.label.split("/")) + (not member.path) > 1
+            )
+            yield _named(dataset, _export_name(member) if generic else member.place.stem, [member])
+    for name, sections in exports.items():
+        yield _named(gdpr.read_text(sections, outcome), name, sections)
+
+
+def _read_archive(path: Path, profile: str | None, outcome: Outcome) -> Iterator[Dataset]:
+    """An archive in a folder. One in an archive has no path, so nesting ends here."""
+    with members(path) as inside:
+        yield from read_datasets(inside, profile, outcome)
+
+
+def _read_file(member: Member, profile: str | None, outcome: Outcome) -> Dataset | None:
+    with member.open() as file:
+        start = file.read(_START_BYTES)
+    if _RECORDING.match(start) or member.place.suffix.lower() == ".har":
+        if not member.path:
+            raise InputError(f"{member.label} is a packed recording. Unpack it, and import it then.")
+        from tiktok_mobile.datasets.recordings import read_recording  # loads mitmproxy
+
+        return read_recording(member.path, member.label, profile, outcome)
+    if ndjson.is_ndjson(start):
+        return ndjson.read_ndjson(member, outcome)
+    if _OBJECT.match(start) and member.place.suffix.lower() not in (".ndjson", ".jsonl"):
+        return gdpr.read_json(member, outcome)
+    return None
+
+
+def _export_name(member: Member) -> str:
+    """Every export's files have the same names, so its account is named after the folder or zip around them."""
+    folders = [part for part in member.place.parent.parts if part.lower() not in ("tiktok", *gdpr.PARENTS)]
+    return folders[-1] if folders else "export"
+
+
+def _named(dataset: Dataset, name: str, files: Sequence[Member]) -> Dataset:
+    digest = hashlib.sha256()
+    for member in files:
+        with member.open() as file:
+            while chunk := file.read(2**20):
+                digest.update(chunk)
+    dataset.name, dataset.sha256 = name, digest.hexdigest()
+    return dataset

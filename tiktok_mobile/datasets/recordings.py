@@ -1,0 +1,96 @@
+"""mitmproxy flows and HAR, of the app or of the website."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from tiktok_mobile.datasets.model import Dataset, Outcome, Visit
+from tiktok_mobile.errors import DecodeError, InputError
+from tiktok_mobile.profile import load_profile
+from tiktok_mobile.records import Page, Signal
+from tiktok_mobile.store.captures import CutOff, read_capture
+from tiktok_mobile.store.imports import ImportedPage, Interaction
+from tiktok_mobile.traffic import web
+from tiktok_mobile.traffic.body import pairs
+from tiktok_mobile.traffic.codec import Codec
+from tiktok_mobile.traffic.exchange import Exchange
+
+
+def read_recording(path: Path, label: str, profile: str | None, outcome: Outcome) -> Dataset:
+    dataset, visit = Dataset("recording", []), Visit()
+    codec = None
+    for number, exchange in enumerate(_exchanges(path, label, outcome), 1):
+        request, where = exchange.request, f"request {number}"
+        codec = codec or Codec(load_profile(profile or ("sandbox" if request.simulated else "tiktok")))
+        problems: list[str] = []
+        # A HAR gives its entries no ids, and a later export of the same session may start elsewhere.
+        key = hashlib.sha256(
+            f"{exchange.at_ms} {request.url}".encode(errors="replace") + request.body
+        ).hexdigest()[:24]
+        if decoded := codec.decode(exchange):
+            dataset.client = "app"
+            page, owner = decoded.page, pairs(request.query).get("device_id", "")
+            problems += filter(None, [decoded.problem])
+            problems += ["an item can't be read"] * (page.bad_items if page else 0)
+            if decoded.signals and not decoded.refusal:
+                visit.signals[key] = decoded.signals
+        else:
+            page, owner = _web_page(exchange, codec, problems, outcome), web.viewer_of(request.url).user
+        for problem in problems:
+            outcome.add_bad(f"{label}, {where}", problem)
+        if page and page.items:
+            ids = hashlib.sha256(" ".join(item.video.id for item in page.items).encode()).hexdigest()[:8]
+            visit.pages.append(ImportedPage(key + ids, page, exchange.at_ms, where, owner))
+        if (page and page.items) or key in visit.signals:
+            if (visit.pages[:-1] or visit.signals.keys() - {key}) and request.simulated != dataset.simulated:
+                raise InputError(f"{label} mixes the sandbox's traffic with real traffic. Import them apart.")
+            dataset.simulated = request.simulated
+    visit.interactions = _interactions(visit)
+    dataset.visits = [visit]
+    return dataset
+
+
+def _exchanges(path: Path, label: str, outcome: Outcome) -> Iterator[Exchange]:
+    try:
+        yield from read_capture(path)
+    except CutOff as error:
+        outcome.add_bad(label, error)
+
+
+def _web_page(exchange: Exchange, codec: Codec, problems: list[str], outcome: Outcome) -> Page | None:
+    request, response = exchange.request, exchange.response
+    source, is_api = web.source_of(request.url), request.path.startswith("/api/")
+    if not ("tiktok" in request.host or request.simulated) or not response or response.status != 200:
+        return None
+    if source != "feed":
+        if is_api and (source == "search" or "item_list" in request.path):
+            outcome.left_out["responses of other pages than For You"] += 1
+        return None
+    try:
+        body, _ = codec.unpack(response)
+        if not is_api:
+            return web.parse_html(body, at_ms=exchange.at_ms)
+        if not body:
+            raise DecodeError("the response's body wasn't saved")
+        page = web.parse_page(body, at_ms=exchange.at_ms, problems=problems)
+    except InputError as error:
+        problems.append(str(error))
+        return None
+    return msgspec.structs.replace(page, region=web.viewer_of(request.url).region)
+
+
+def _interactions(visit: Visit) -> list[Interaction]:
+    """The likes, follows and Not interested that stood at the end. One act goes out on several channels."""
+    by_creator = {item.video.author_id: item.video.id for each in visit.pages for item in each.page.items}
+    standing: dict[tuple[str, str], Interaction] = {}
+    signals: list[Signal] = [signal for each in visit.signals.values() for signal in each]
+    for signal in sorted(signals, key=lambda signal: signal.at_ms):
+        video = signal.video_id or by_creator.get(signal.author_id, "")
+        target = (signal.author_id or video) if signal.kind.endswith("follow") else video
+        if signal.kind in ("like", "follow", "not_interested") and video:
+            standing.setdefault((signal.kind, target), Interaction(signal.kind, video, signal.at_ms))
+        elif signal.kind in ("unlike", "unfollow"):
+            standing.pop((signal.kind.removeprefix("un"), target), None)
+    return list(standing.values())
