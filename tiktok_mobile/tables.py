@@ -1,15 +1,20 @@
-"""The one place that reads and writes tables: CSV and JSON Lines, gzipped or not, as people save them."""
+"""The one place that reads and writes tables: CSV, Excel and JSON Lines, as people save them."""
 
 import csv
 import gzip
 import io
+import json
 import re
 import sys
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import msgspec
 
@@ -24,8 +29,9 @@ STDIN = Path("-")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?e\+?\d\d", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:[,.'’\s]\d{3})+|\d+)(?:[.,]0+)?")
-_YES = {"yes", "y", "true", "t", "1", "1.0"}
-_NO = {"no", "n", "false", "f", "0", "0.0"}
+# A spreadsheet writes TRUE and FALSE in its own language.
+_YES = {"yes", "y", "true", "t", "1", "1.0", "ja", "wahr", "oui", "vrai", "si", "sí", "verdadero"}
+_NO = {"no", "n", "false", "f", "0", "0.0", "nein", "falsch", "non", "faux", "falso"}
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -48,16 +54,17 @@ class Row(msgspec.Struct, frozen=True):
         return InputError(f"{self.path}, line {self.line}: {problem}")
 
 
-def read_rows(path: Path, key: str = "id") -> Iterator[Row]:
-    """The rows of a file, or of standard input for `-`. A CSV's header is the first row that names `key`."""
-    try:
-        text = _read(path).decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f'{path} is not UTF-8 text. Save it again as "CSV UTF-8" or JSON Lines.') from None
-    is_json = re.match(r"\s*(\{|\[\s*[{\]])", text) or not text.strip()
-    for line, pairs in _json_rows(path, text) if is_json else _csv_rows(path, text, key):
-        cells = {_column(name): value for name, value in pairs if value not in (None, "")}
-        if cells:
+def read_rows(path: Path, key: str = "id", *, lossy: bool = False) -> Iterator[Row]:
+    """The rows of a file, or of standard input for `-`. The header is the first row that names `key`.
+
+    `lossy` is for a caller that needs only ASCII cells, which any code page leaves unharmed.
+    """
+    data = _read(path)
+    rows = (
+        _excel_rows(path, data, key) if data.startswith(b"PK\x03\x04") else _text_rows(path, data, key, lossy)
+    )
+    for line, pairs in rows:
+        if cells := {_column(name): value for name, value in pairs if value not in (None, "")}:
             yield Row(path, line, cells)
 
 
@@ -84,7 +91,7 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 def safe_cell(value: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run as a formula or round as a long number."""
     if isinstance(value, tuple | list):
-        plain = not any(re.search(r"[,;|\n]|^\[", item) for item in value)
+        plain = all(re.fullmatch(r"[^,;|#\[\]\s]+", item) for item in value)
         value = ", ".join(value) if plain else msgspec.json.encode(value).decode()
     return f"'{value}" if isinstance(value, str) and _needs_guard(value) else value
 
@@ -119,13 +126,18 @@ def _parse_count(value: Any) -> int:
 
 def _parse_list(value: Any, separators: str = ",;|\n") -> tuple[str, ...]:
     if isinstance(value, str):
-        try:
-            value = msgspec.json.decode(value, type=list[str])
-        except (msgspec.DecodeError, RecursionError):
-            # The brackets and quotes are what pandas writes for a list.
-            value = [item.strip(" []'\"") for item in re.split(f"[{separators}]", value)]
+        value = _split_list(value, separators)
     items = value if isinstance(value, list) else [value]
     return tuple(text for item in items if item is not None and (text := _parse_text(item)))
+
+
+def _split_list(cell: str, separators: str) -> list[str]:
+    """A JSON array, a list as pandas writes it, or separated items."""
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(cell, type=list[str])
+    if cell.startswith(("['", '["')):
+        return [single or double for single, double in re.findall(r"""'([^']*)'|"([^"]*)\"""", cell)]
+    return [item.strip() for item in re.split(f"[{separators}]", cell.strip("[]"))]
 
 
 def _parse_hashtags(value: Any) -> tuple[str, ...]:
@@ -141,6 +153,7 @@ _FIELDS: dict[str, Callable[[Any], Any]] = {
     "is_ad": parse_yes_no,
 }
 
+_Lines = Iterator[tuple[int, list[str]]]
 _Rows = Iterator[tuple[int, Iterable[tuple[str, Any]]]]
 
 
@@ -152,14 +165,25 @@ def _read(path: Path) -> bytes:
         except (OSError, EOFError, zlib.error):
             raise InputError(f"{path} is a damaged gzip file. Copy or download it again.") from None
     if len(data) > MAX_BYTES:
-        raise InputError(f"{path} holds more than the limit of {MAX_BYTES // 2**20} MiB. Split it.")
+        raise _too_large(path)
     return data
+
+
+def _text_rows(path: Path, data: bytes, key: str, lossy: bool) -> _Rows:
+    try:
+        text = data.decode("utf-8-sig", "replace" if lossy else "strict")
+    except UnicodeDecodeError:
+        raise InputError(f'{path} is not UTF-8 text. Save it again as "CSV UTF-8" or JSON Lines.') from None
+    if re.match(r"\s*(\{|\[\s*[{\]]|\Z)", text):
+        return _json_rows(path, text)
+    for delimiter in ",;\t|":
+        if rows := _below_header(path, _csv_lines(path, text, delimiter), key):
+            return rows
+    raise _no_column(path, key)
 
 
 def _json_rows(path: Path, text: str) -> _Rows:
     """Objects one after another, on a line each or not, bare or in an array."""
-    import json
-
     decode, gap = json.JSONDecoder().raw_decode, re.compile(r"[\s,\[\]\ufeff]*").match
     line, start, end = 1, 0, 0
     while (space := gap(text, end)) and space.end() < len(text):
@@ -174,30 +198,58 @@ def _json_rows(path: Path, text: str) -> _Rows:
         yield line, record.items()
 
 
-def _csv_rows(path: Path, text: str, key: str) -> _Rows:
-    source = io.StringIO(text, newline="")
-    reader = csv.reader(source)
+def _csv_lines(path: Path, text: str, delimiter: str) -> _Lines:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    line = 1
     try:
-        for delimiter in ",;\t|":
-            source.seek(0)
-            reader = csv.reader(source, delimiter=delimiter, skipinitialspace=True)
-            rows = ([_column(cell) for cell in row] for row in islice(reader, MAX_TITLE_ROWS))
-            if header := next((row for row in rows if key in row), None):
-                break
-        else:
-            raise InputError(f"{path} has no column named {key}. Give CSV with a header, or JSON Lines.")
-        line = reader.line_num + 1
-        for row in reader:
-            if any(cell.strip() for cell in row[len(header) :]):
-                raise InputError(
-                    f"{path}, line {line}: more cells than columns. Quote text that holds commas."
-                )
-            yield line, zip(header, map(_unguard, row), strict=False)
+        for cells in reader:
+            yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: {error}. Check its quotation marks.") from None
+        raise InputError(f"{path}, line {line}: {error}. Check its quotation marks.") from None
 
 
+def _excel_rows(path: Path, data: bytes, key: str) -> _Rows:
+    from openpyxl import load_workbook
+
+    try:
+        if sum(member.file_size for member in ZipFile(io.BytesIO(data)).infolist()) > MAX_BYTES:
+            raise _too_large(path)
+        book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        sheets = [list(sheet.values) for sheet in book.worksheets]
+    except (BadZipFile, LookupError, OSError, SyntaxError, TypeError, ValueError, zlib.error):
+        raise InputError(f'{path} is no Excel workbook. Save it as .xlsx or "CSV UTF-8".') from None
+    for sheet in sheets:
+        lines = enumerate((["" if cell is None else str(cell) for cell in row] for row in sheet), 1)
+        if rows := _below_header(path, lines, key):
+            return rows
+    raise _no_column(path, key)
+
+
+def _below_header(path: Path, lines: _Lines, key: str) -> _Rows | None:
+    names = ([_column(cell) for cell in cells] for _, cells in islice(lines, MAX_TITLE_ROWS))
+    header = next((row for row in names if key in row), None)
+    return _named(path, header, lines) if header else None
+
+
+def _named(path: Path, header: list[str], lines: _Lines) -> _Rows:
+    if twice := [name for name, count in Counter(header).items() if name and count > 1]:
+        raise InputError(f"{path} has two columns named {twice[0]!r:.60}. Rename or remove one.")
+    for line, cells in lines:
+        if any(cell.strip() for cell in cells[len(header) :]):
+            raise InputError(f"{path}, line {line}: more cells than columns. Quote text that holds commas.")
+        yield line, zip(header, map(_unguard, cells), strict=False)
+
+
+def _no_column(path: Path, key: str) -> InputError:
+    return InputError(f'{path} has no column named {key}. Give JSON Lines, or "CSV UTF-8" with a header.')
+
+
+def _too_large(path: Path) -> InputError:
+    return InputError(f"{path} holds more than the limit of {MAX_BYTES // 2**20} MiB. Split it.")
+
+
+@lru_cache(1024)
 def _column(name: str) -> str:
     return "_".join(name.casefold().replace("-", " ").split())
 

@@ -1,6 +1,7 @@
 """What a topic is, and the paper's three."""
 
 import hashlib
+import json
 import re
 from pathlib import Path
 from typing import Annotated
@@ -33,7 +34,11 @@ class Topic(BaseModel):
     @property
     def key(self) -> str:
         """The name, with a digest of the whole definition."""
-        return f"{self.name}@{hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:8]}"
+        return f"{self.name}@{digest(self.model_dump())}"
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:8]
 
 
 # Kaplan et al., Table 2.
