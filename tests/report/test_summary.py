@@ -5,7 +5,7 @@ from pytest import approx
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from tests.report.studies import START_MS, add_feed, fill, start
+from tests.report.studies import CLASSIFIER, START_MS, add_feed, fill, start
 from tiktok_mobile.errors import StudyError
 from tiktok_mobile.experiment.design import Design, load_design
 from tiktok_mobile.records import Event, Experiment, Label, Signal
@@ -165,10 +165,26 @@ def test_actions_events_and_watch_times(store):
     for kind, where in (("popup", feed), ("popup", None), ("restart", elsewhere), ("novel_kind", feed)):
         store.add_event(Event(account, START_MS, kind, feed=where))
     report = summarise(store)
-    assert by_kind(report) == {"action_failed": 1, "action_unconfirmed": 2, "popup": 2, "novel_kind": 1}
+    assert by_kind(report) == {"action_failed": 1, "action_unconfirmed": 2, "novel_kind": 1}
+    assert [(each.kind, each.count) for each in report.routine_events] == [("popup", 2)]
     assert [(row.kind, row.clock, row.median_ms, row.worst_ms) for row in report.watch_times] == [
         ("targeted", "ours", 1, 2),
         ("targeted", "reported", 40, 40),
         ("skipped", "ours", 3.5, 4),
         ("skipped", "reported", 40, 40),
     ]
+
+
+def test_equivalence_of_two_shares_under_the_margin_is_said_to_show_little(store):
+    fill(store, "clone-check", {}, n=100)
+    contrast = summarise(store).contrasts[0]
+    assert contrast.verdict == "equivalent"
+    assert "shows little" in contrast.explanation
+
+
+def test_a_videos_own_label_counts_and_not_the_one_that_drove_the_action(store):
+    add_feed(store, start(store, pair()), 1, 1, "a", [True, None, True])
+    corrected, fetched, _ = (shown.item.video.id for shown in store.experiment().feeds[0].shown)
+    store.add_labels(CLASSIFIER, {corrected: Label(False), fetched: Label(True)})
+    (row,) = summarise(store).feeds
+    assert (row.on_topic, row.labelled, row.unlabelled) == (1, 2, 1)

@@ -13,28 +13,7 @@ from tiktok_mobile.report.words import NOTHING, count
 LISTED_VIDEOS = 20_000
 """An experiment's page lists no more, so that a browser still opens it quickly."""
 
-
-def conduct(report: Report, evidence: Evidence) -> Section:
-    blocks: list[Block] = [Heading("Deviations")]
-    blocks += [Fold(each.summary, each.examples) for each in report.deviations] or ["None."]
-    totals = {
-        "Feeds finished": sum(row.finished for row in report.feeds),
-        **{name: sum(getattr(row, key) for row in report.feeds) for name, key in _COUNTS.items()},
-    }
-    header = ["Run", "Phase", "Account", *_COUNTS]
-    rows = [
-        [str(row.run), str(row.phase), row.account, *(f"{getattr(row, key):,}" for key in _COUNTS.values())]
-        for row in report.feeds
-    ]
-    facts = {name: f"{total:,}" for name, total in totals.items()}
-    facts["Feeds finished"] += f" of {sum(row.feeds for row in report.roles):,}"
-    blocks += [Heading("Attrition"), Facts(facts), Fold("For each feed", [Table(header, rows, 3)])]
-    if report.watch_times:
-        blocks += [Heading("Watch times"), _watch_times(report)]
-    return Section("How the experiment went", blocks)
-
-
-_COUNTS = {
+COUNTS = {
     "Videos": "videos",
     "Gaps": "gaps",
     "Without a label": "unlabelled",
@@ -44,6 +23,34 @@ _COUNTS = {
     "Actions done": "actions_done",
     "Actions confirmed": "actions_confirmed",
 }
+
+
+def conduct(report: Report, evidence: Evidence) -> Section:
+    blocks: list[Block] = [Heading("Deviations")]
+    blocks += [Fold(each.summary, each.examples) for each in report.deviations] or ["None."]
+    if report.routine_events:
+        blocks += [
+            Heading("Routine events"),
+            *(Fold(it.summary, it.examples) for it in report.routine_events),
+        ]
+    blocks += [Heading("Attrition"), *_attrition(report, evidence)]
+    if report.watch_times:
+        blocks += [Heading("Watch times"), _watch_times(report)]
+    return Section("How the experiment went", blocks)
+
+
+def _attrition(report: Report, evidence: Evidence) -> list[Block]:
+    keys = {name: key for name, key in COUNTS.items() if evidence.has_labels or key != "unlabelled"}
+    finished, planned = sum(row.finished for row in report.roles), sum(row.feeds for row in report.roles)
+    totals = {name: f"{sum(getattr(row, key) for row in report.feeds):,}" for name, key in keys.items()}
+    rows = [
+        [str(row.run), str(row.phase), row.account, *(f"{getattr(row, key):,}" for key in keys.values())]
+        for row in report.feeds
+    ]
+    return [
+        Facts({"Feeds finished": f"{finished:,} of {planned:,}", **totals}),
+        Fold("For each feed", [Table(["Run", "Phase", "Account", *keys], rows, 3)]),
+    ]
 
 
 def _watch_times(report: Report) -> Table:

@@ -12,14 +12,26 @@ from tiktok_mobile.report.words import count, date
 
 EXAMPLES = 20
 
-EVENTS = {
-    "popup": "A pop-up covered the feed",
+ROUTINE = {
+    "onboarding": "A first-launch screen was passed",
+    "popup": "A pop-up was dismissed",
+    "unserved": "An ad or live card came from outside the feed",
+    "mismatch": "The traffic corrected what was read from the screen",
+}
+"""Kinds of event that every run has. All others are deviations."""
+
+EVENTS = ROUTINE | {
+    "stall": "The feed stalled",
     "double_swipe": "A swipe moved past more than one video",
+    "undecoded": "A captured flow could not be decoded",
+    "refused": "The platform refused a request",
+    "restart": "The app or a tool was restarted",
+    "interrupted": "The run was interrupted",
     "paused": "An account stopped for a person",
     "resumed": "A stopped account or feed went on",
-    "restart": "The app or a tool was restarted",
+    "retired": "An account was retired",
     "clone_unknown": "A replayed request's fate is unknown",
-    "mismatch": "The screen and the traffic disagreed",
+    "region_unchecked": "An account's region could not be checked",
 }
 
 
@@ -43,7 +55,12 @@ def watch_times(evidence: Evidence) -> list[WatchTimes]:
 
 
 def deviations(evidence: Evidence) -> list[Deviation]:
-    return [*_from_plan(evidence), *_from_feeds(evidence), *_from_events(evidence)]
+    unusual = (each for each in _from_events(evidence) if each.kind not in ROUTINE)
+    return [*_from_plan(evidence), *_from_feeds(evidence), *unusual]
+
+
+def routine_events(evidence: Evidence) -> list[Deviation]:
+    return [each for each in _from_events(evidence) if each.kind in ROUTINE]
 
 
 def _from_plan(evidence: Evidence) -> Iterator[Deviation]:

@@ -33,9 +33,11 @@ class Evidence:
         """On topic or not. None for a gap, and for a video without an answer."""
         if shown.item is None:
             return None
-        if label := self.labels.get(shown.item.video.id):
-            return label.on_topic
-        return shown.on_topic if self.classifier == self.experiment.classifier else None
+        if not self.labels and self.classifier == self.experiment.classifier:
+            return shown.on_topic
+        # Not the label that drove the action: traffic may since have shown that it was another video's.
+        label = self.labels.get(shown.item.video.id)
+        return label.on_topic if label else None
 
     @cached_property
     def marks(self) -> dict[int, list[bool | None]]:

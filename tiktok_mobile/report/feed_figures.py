@@ -108,10 +108,8 @@ class FeedFigures:
                 by_run[f"Run {feed.run}"].append(feed)
         if not by_run:
             return None
-        caption = (
-            "The running count of on-topic videos, as in the paper's Figure 4. A steeper line is more of the "
-            "topic. A vertical line starts a new phase."
-        )
+        caption = "The running count, as in the paper's Figure 4. The steeper a line, the greater the share."
+        caption += " A vertical line starts a new phase." * (len(self.evidence.plan.phases) > self.cloned_at)
         return Chart("runs", "Run by run", caption + self.note, self._curves(by_run, 1.9))
 
     def _in_order(self, roles: Iterable[str]) -> list[str]:
@@ -137,7 +135,7 @@ class FeedFigures:
             axes.vlines(edges[1:-1], 0, top * 1.05, color=MUTED, linewidth=0.6)
             axes.set(title=title, xlim=(0, edges[-1] * 1.03), ylim=(-top * 0.02, top * 1.05))
             axes.set_xticks(edges if 2 < len(edges) < 6 else np.linspace(0, edges[-1], 3).round())
-            axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
+            axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=True))
             axes.tick_params(labelleft=place % columns == 0)
             axes.grid(axis="y")
         for axes in grid[len(panels) :]:

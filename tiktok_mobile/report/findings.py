@@ -6,7 +6,7 @@ from tiktok_mobile.report.feed_figures import FeedFigures
 from tiktok_mobile.report.result import ContrastResult, Report
 from tiktok_mobile.report.sections import Block, Facts, Fold, Heading, Section, Table
 from tiktok_mobile.report.tables import role_table
-from tiktok_mobile.report.words import NOTHING, count, p_value, percent, phases, points, span
+from tiktok_mobile.report.words import NOTHING, count, p_is, p_value, percent, phases, points, span
 
 
 def feeds(report: Report, evidence: Evidence) -> Section:
@@ -17,7 +17,7 @@ def feeds(report: Report, evidence: Evidence) -> Section:
     if error := report.classifier_error:
         blocks.append(
             f"Against {count(error.rated, 'rated video')}, the classifier finds {percent(error.recall)} of "
-            f"on-topic videos and takes {percent(error.false_positive_rate)} of the others. Corrected "
+            f"on-topic videos, and accepts {percent(error.false_positive_rate)} of the others. Corrected "
             "figures allow for that (Rogan-Gladen), assuming that it errs alike in every feed."
         )
     return Section("What each account saw", blocks)
@@ -73,24 +73,24 @@ def _tests(contrast: ContrastResult) -> Facts:
     }
     facts["Points in each run"] = ", ".join(points(run.effect) for run in contrast.runs) or NOTHING
     tests = {
-        "t-test on accounts": contrast.account_level,
-        "t-test on runs, for other runs": contrast.between_runs,
+        "The t-test on accounts": contrast.account_level,
+        "The t-test between runs": contrast.between_runs,
     }
     for name, test in tests.items():
         if test:
             facts[name] = (
-                f"p {p_value(test.p)}; 95% interval {span(test.interval)}; "
+                f"{p_is(test.p)}; 95% interval {span(test.interval)}; "
                 f"standard error {test.se * 100:.2f} points on {test.df:.1f} degrees of freedom"
             )
     if contrast.p_equivalence is not None:
         facts["Two one-sided tests"] = (
-            f"p {p_value(contrast.p_equivalence)}; margin ±{points(contrast.margin)[1:]}"
+            f"{p_is(contrast.p_equivalence)}; margin ±{points(contrast.margin)[1:]}"
         )
     if permutation := contrast.permutation:
         least = p_value(permutation.floor)
-        facts["Permutation within runs"] = f"p {p_value(permutation.p)}; the least possible is {least}"
+        facts["Permutation within runs"] = f"{p_is(permutation.p)}; the least possible is {least}"
     if z_test := contrast.pooled_z:
-        facts["The paper's z-test"] = f"p {p_value(z_test.p)}; z {z_test.z:z.2f}"
+        facts["The paper's z-test"] = f"{p_is(z_test.p)}; z={z_test.z:z.2f}"
     if contrast.corrected_effect is not None:
         facts["Corrected for classifier error"] = (
             f"{points(contrast.corrected_effect)} points; 95% interval {span(contrast.corrected_interval)}"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from tiktok_mobile.report import appendix, canvas, findings, words
+from tiktok_mobile.report import appendix, canvas, findings, measure_section, words
 from tiktok_mobile.report.evidence import Evidence
 from tiktok_mobile.report.result import Report
 from tiktok_mobile.report.sections import Block, Chart, Section
@@ -16,6 +16,7 @@ from tiktok_mobile.report.summary import Analysis
 
 EACH_EXPERIMENT: tuple[Callable[[Report, Evidence], Section | None], ...] = (
     findings.feeds,
+    measure_section.section,
     appendix.conduct,
     appendix.provenance,
     appendix.videos,

@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from tiktok_mobile.analysis.metrics.results import Measures
+
 Interval = tuple[float, float]
 
 
@@ -146,8 +148,11 @@ class Report(Struct):
     watch_times: list[WatchTimes]
     classifier_error: ClassifierError | None
     deviations: list[Deviation]
+    routine_events: list[Deviation]
     plan_hash: str
     provenance: dict[str, str]
+    measures: Measures | None = None
+    """The web papers' feed measures, for an import and for a design with a control role."""
     others: "list[Report]" = []
     """The earlier experiments that share this report, and with it Holm's correction."""
 

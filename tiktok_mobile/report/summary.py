@@ -6,9 +6,11 @@ from statistics import fmean
 from typing import NamedTuple
 
 from tiktok_mobile.analysis.inference import judge
-from tiktok_mobile.report.conduct import deviations, watch_times
+from tiktok_mobile.report.conduct import deviations, routine_events, watch_times
 from tiktok_mobile.report.contrasts import compare, contrast_result
+from tiktok_mobile.report.correction import correct
 from tiktok_mobile.report.evidence import Evidence, load_evidence
+from tiktok_mobile.report.measures import add_measures
 from tiktok_mobile.report.result import FeedRow, Report, RoleRow
 from tiktok_mobile.report.words import date, put_in_words
 from tiktok_mobile.store import Store
@@ -41,6 +43,9 @@ def analyse(store: Store, experiment: int | Sequence[int] | None) -> Analysis:
         result = contrast_result(each, question, runs, counts, judgement)
         put_in_words(result, question, each.topic or "the topic", alpha)
         part.contrasts.append(result)
+    for part, each in analysis.parts():
+        correct(part, each)
+        add_measures(part, each.experiment, store)
     return analysis
 
 
@@ -66,6 +71,7 @@ def _report(evidence: Evidence, alpha: float) -> Report:
         watch_times=watch_times(evidence),
         classifier_error=None,
         deviations=deviations(evidence),
+        routine_events=routine_events(evidence),
         plan_hash=experiment.plan_hash,
         provenance={key: value for key, value in provenance.items() if value} | experiment.provenance,
     )

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
-from tiktok_mobile.report import words
+from tiktok_mobile.report import measure_words, words
 from tiktok_mobile.report.result import ContrastResult, Report
 from tiktok_mobile.report.tables import role_table
-from tiktok_mobile.report.words import count, p_value, printable
+from tiktok_mobile.report.words import count, p_is, printable
 
 BAR = 40
 """Cells in a bar of 100%."""
@@ -34,6 +34,10 @@ def _experiment(report: Report) -> Iterator[str]:
         yield wrap(contrast.explanation, "  ")
         if tests := _tests(contrast):
             yield wrap(tests, "  ")
+    if report.measures and report.measures.pairs:
+        yield ""
+        yield from align(measure_words.overview(report.measures), text_columns=1)
+        yield wrap(measure_words.noise_note(report.measures.noise))
     notes = [] if report.finished else [words.UNFINISHED]
     if report.deviations:
         notes.append("Deviations: " + " ".join(each.summary for each in report.deviations))
@@ -49,13 +53,13 @@ def _roles(report: Report) -> Iterator[str]:
         yield f"{line}  {bar}".rstrip()
 
 
-def align(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    """The first two columns are text, and the rest are numbers."""
+def align(rows: Sequence[Sequence[str]], text_columns: int = 2) -> Iterator[str]:
+    """The first columns are text, and the rest are numbers."""
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         pads = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
         cells = enumerate(zip(row, pads, strict=True))
-        yield "  ".join(cell + pad if at < 2 else pad + cell for at, (cell, pad) in cells)
+        yield "  ".join(cell + pad if at < text_columns else pad + cell for at, (cell, pad) in cells)
 
 
 def _tests(contrast: ContrastResult) -> str:
@@ -63,12 +67,12 @@ def _tests(contrast: ContrastResult) -> str:
         return ""
     hits = sum(run.pooled_z.significant for run in contrast.runs)
     paper = (
-        f"The paper's z-test on pooled videos: z {test.z:z.2f}, p {p_value(test.p)}; "
+        f"The paper's z-test on pooled videos: z={test.z:z.2f}, {p_is(test.p)}; "
         f"significant in {hits} of {count(len(contrast.runs), 'run')}."
     )
     if contrast.p_holm is None:
         return paper
-    return f"Verdict by accounts: {contrast.verdict}, p {p_value(contrast.p_holm)} after Holm. {paper}"
+    return f"Verdict by accounts: {contrast.verdict}, {p_is(contrast.p_holm)} after Holm. {paper}"
 
 
 def wrap(text: str, indent: str = "") -> str:

@@ -41,6 +41,10 @@ def p_value(p: float | None) -> str:
     return NOTHING if p is None else "<0.0001" if p < 0.0001 else f"{p:.2g}"
 
 
+def p_is(p: float) -> str:
+    return f"p{'=' * (p >= 0.0001)}{p_value(p)}"
+
+
 def date(at_ms: int) -> str:
     try:
         return f"{datetime.fromtimestamp(at_ms / 1000, UTC):%Y-%m-%d %H:%M} UTC"
@@ -92,6 +96,8 @@ def _answer(result: ContrastResult, question: Question, alpha: float) -> tuple[s
     match result.verdict:
         case "descriptive":
             return "No verdict", "With a single account on a side, chance can't be measured."
+        case "equivalent" if max(result.a.share or 0, result.b.share or 0) < question.margin:
+            return "Yes", f"The difference is within {margin}, but so are both shares, so that shows little."
         case "equivalent":
             return "Yes", f"The difference is within {margin}."
         case "different":
