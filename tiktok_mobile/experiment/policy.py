@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer
@@ -105,17 +106,30 @@ def length_ms(video: Video) -> int:
     return min(video.duration_ms or UNTIMED_LENGTH_MS, LENGTH_CAP_MS)
 
 
+@lru_cache(maxsize=256)
+def _draws(seed: str, n: int) -> list[float]:
+    """An even spread in random order, so that a rule with `random = 0.1` picks exactly 25 places of 250."""
+    return [rank / n for rank in random.Random(seed).sample(range(n), n)]
+
+
 def decide(
-    rules: Sequence[Rule], item: Item | None, on_topic: bool | None, *, skip_ms: int, seed: str
+    rules: Sequence[Rule],
+    item: Item | None,
+    on_topic: bool | None,
+    *,
+    skip_ms: int,
+    seed: str,
+    place: int,
+    n: int,
 ) -> Decision:
     """The first rule that picks the item decides. Ads, live cards, gaps and all the rest are skipped.
 
-    `seed` names this place in this feed, so that a resumed run draws what an unbroken one would.
+    The item is at `place` of a feed's `n`. `seed` names the feed, so a resumed run draws what an unbroken one would.
     """
     if item is None or item.kind not in COUNTED:
         return Decision(skip_ms)
     for index, rule in enumerate(rules):
-        draw = 0.0 if rule.random is None else random.Random(f"{seed}/{index}").random()
+        draw = 0.0 if rule.random is None else _draws(f"{seed}/{index}", n)[place]
         if rule.picks(item, on_topic, draw):
             watch_ms = skip_ms if rule.watch is None else round(length_ms(item.video) * rule.watch)
             return Decision(watch_ms, rule.then, rule.selective)

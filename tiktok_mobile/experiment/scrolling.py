@@ -123,8 +123,11 @@ class Scroller:
             on_topic = self.labeller.label(
                 served.item.video, self.inbox.clock.patience(since_ms + self.skip_ms)
             )
-        place = f"{self.seed}/{self.feed.run}/{self.feed.phase}/{self.feed.role}/{position}"
-        decision = decide(rules, served.item if served else None, on_topic, skip_ms=self.skip_ms, seed=place)
+        feed, item = self.feed, served.item if served else None
+        seed = f"{self.seed}/{feed.run}/{feed.phase}/{feed.role}"
+        decision = decide(
+            rules, item, on_topic, skip_ms=self.skip_ms, seed=seed, place=position, n=feed.wanted
+        )
         shown = self.inbox.record(sighting, source, on_topic, decision.targeted, decision.watch_ms)
         self._reconcile()
         if tell:
