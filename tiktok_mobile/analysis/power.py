@@ -103,7 +103,7 @@ def dispersion(pilot: Comparison) -> float | None:
             share = hits.sum() / labelled.sum()
             squares += ((hits - share * labelled) ** 2 / (labelled * share * (1 - share))).sum()
             df += len(hits) - 1
-    return squares / df if df else None
+    return float(squares / df) if df else None
 
 
 def imitate(

@@ -74,6 +74,54 @@ def run(
     carry_out(load_design(design, runs=runs, n=n), study, as_json, **options)
 
 
+@experiments.command()
+def factors(
+    scenario: Annotated[
+        str, typer.Option(metavar="NAME", help="S0 to S16, or another from `tmobile experiment list`.")
+    ],
+    client: Annotated[
+        str, typer.Option(metavar="app|web", help="The Android app, or the website in a browser.")
+    ] = "app",
+    pairs: Annotated[
+        int,
+        typer.Option(min=1, max=1000, help="Pairs of a control and a treated account. One gets no verdict."),
+    ] = 6,
+    visits: Annotated[int, typer.Option(min=1, max=1000, help="Visits of each account.")] = 4,
+    n: Annotated[int, typer.Option("--n", min=1, help="Videos in each visit.")] = 250,
+    wait_hours: Annotated[float, typer.Option(min=0, help="The pause between visits.")] = 24,
+    listed: Annotated[
+        Path | None,
+        typer.Option(
+            "--list", metavar="FILE", help="The hashtags, creators or sounds to pick, one on each line."
+        ),
+    ] = None,
+    seed: Seed = 1,
+    world: World = None,
+    catalogue: Catalogue = None,
+    again: Again = False,
+    study: StudyOption = DEFAULT_STUDY,
+    as_json: JsonOption = False,
+) -> None:
+    """Does a location, language, watch time, like or follow personalise the feed?"""
+    from tiktok_mobile.experiment.scenarios import read_list, scenario_design
+    from tiktok_mobile.study.scenarios import sandbox_list
+    from tiktok_mobile.study.settings import load_settings
+
+    entries = read_list(listed) if listed else None
+    if entries is None and load_settings(study).simulated:
+        entries = sandbox_list(scenario, catalogue)
+    design = scenario_design(
+        scenario,
+        listed=entries,
+        client=client.lower(),
+        pairs=pairs,
+        visits=visits,
+        n=n,
+        wait_hours=wait_hours,
+    )
+    carry_out(design, study, as_json, seed=seed, world=world, catalogue=catalogue, again=again)
+
+
 def carry_out(design: "Design", folder: Path, as_json: bool, **options: Any) -> None:
     """`options` are those of `Study.run`."""
     from tiktok_mobile.cli.progress import bars
@@ -107,16 +155,28 @@ _add_shipped(
     "signals", "Watching, skipping and Not interested compared. The default topic is cooking.", "cooking"
 )
 _add_shipped("clone-check", "Do clones get their original's feed? The default topic is cooking.", "cooking")
+_add_shipped("relapse-controls", "The relapse design with the controls that its paper lacks.")
+_add_shipped("aa", "Two groups treated alike, to check a set-up. The default topic is cooking.", "cooking")
 
 
 @experiments.command("list")
 def list_designs(as_json: JsonOption = False) -> None:
-    """Show the designs that ship with tmobile."""
+    """Show the designs that ship with tmobile, and the scenarios of `factors`."""
     from tiktok_mobile.experiment.casting import seats
     from tiktok_mobile.experiment.design import DESIGNS, load_design
+    from tiktok_mobile.experiment.scenarios import scenario_design, scenarios
 
     designs = [load_design(path.stem) for path in sorted(DESIGNS.glob("*.toml"))]
+    # Which videos a list names doesn't change a scenario's size.
+    designs += [scenario_design(name, listed=["0"] if it.by else None) for name, it in scenarios().items()]
     rows = [
-        {"name": it.name, "runs": it.runs, "accounts": len(seats(it)), "title": it.title} for it in designs
+        {
+            "name": it.name,
+            "kind": "scenario" if it.name in scenarios() else "design",
+            "runs": it.runs,
+            "accounts": len(seats(it)),
+            "title": it.title,
+        }
+        for it in designs
     ]
     print_rows(rows, as_json)

@@ -11,10 +11,8 @@ from tiktok_mobile.errors import InputError
 from tiktok_mobile.experiment.design import Design
 from tiktok_mobile.experiment.policy import Part
 from tiktok_mobile.files import read_text, read_toml, validate
-from tiktok_mobile.records import ActionKind, Client
+from tiktok_mobile.records import ActionKind
 
-PAIRS, VISITS, VIDEOS = 6, 4, 250
-HOURS_BETWEEN_VISITS = 24
 MAX_LIST_BYTES = 2**20
 
 Keys = dict[str, Any]
@@ -89,11 +87,11 @@ def scenario_design(
     name: str,
     *,
     listed: Sequence[str] | None = None,
-    client: Client = "app",
-    pairs: int = PAIRS,
-    visits: int = VISITS,
-    n: int = VIDEOS,
-    wait_hours: float = HOURS_BETWEEN_VISITS,
+    client: str = "app",
+    pairs: int = 6,
+    visits: int = 4,
+    n: int = 250,
+    wait_hours: float = 24,
 ) -> Design:
     """A run for each pair and a phase for each visit. `listed` holds what the scenario picks videos by."""
     name, scenario = find_scenario(name)

@@ -19,7 +19,6 @@ MIN_VIDEOS = 50
 MIN_TOPIC_VIDEOS = 20
 """With fewer, a topic's videos would repeat within a page."""
 MAX_TOPICS = 64
-LISTED = 30
 OTHER = "other"
 
 Ints = NDArray[np.intp]
@@ -48,13 +47,6 @@ class Catalogue:
         self.language = np.array([item.language for item in self.items])
         self.region = np.array([item.region for item in self.items])
         self._relevance: dict[str, Ints] = {}
-
-    def commonest(self, facet: str | None) -> list[str] | None:
-        """The sandbox's stand-in for a list of top `creators` or `sounds`."""
-        if facet not in ("creators", "sounds"):
-            return None
-        ids = (item.video.author_id if facet == "creators" else item.video.music_id for item in self.items)
-        return [key for key, _ in Counter(filter(None, ids)).most_common(LISTED)]
 
     def relevance(self, query: str) -> Ints:
         """How well each item answers a search: by its words, then by the topic of the best answers."""

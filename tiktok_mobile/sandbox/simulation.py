@@ -24,12 +24,14 @@ BATCH_CELLS = 12_000_000
 
 @dataclass(frozen=True)
 class Setting:
-    """Where a design is tried. `recall` and `false_positives` are the classifier's, for `topic`."""
+    """Where a design is tried. `recall` and `false_positives` are the classifier's for `topic`,
+    by default the local one's on our own catalogue.
+    """
 
     world: World
     catalogue: Catalogue
     topic: str | None = None
-    recall: float = 0.9
+    recall: float = 0.99
     false_positives: float = 0.003
 
 

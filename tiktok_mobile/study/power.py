@@ -10,13 +10,15 @@ from tiktok_mobile.analysis.plan import Plan, read_plan
 from tiktok_mobile.analysis.power import ContrastPower, PowerReport, Rates, assess, dispersion, imitate
 from tiktok_mobile.errors import InputError, StudyError
 from tiktok_mobile.experiment.design import Design, load_design
-from tiktok_mobile.experiment.scenarios import PAIRS, VIDEOS, find_scenario, scenario_design, scenarios
+from tiktok_mobile.experiment.scenarios import scenario_design, scenarios
+from tiktok_mobile.files import validate
 from tiktok_mobile.report.contrasts import compare
 from tiktok_mobile.report.evidence import load_evidence
 from tiktok_mobile.sandbox.catalogue import load_catalogue
 from tiktok_mobile.sandbox.simulation import Setting, simulate
 from tiktok_mobile.sandbox.worlds import load_world
 from tiktok_mobile.store import Store
+from tiktok_mobile.study.scenarios import sandbox_list
 
 TRIALS = 1000
 TARGET = 0.8
@@ -32,14 +34,12 @@ def open_trial(
     **sizes: int | None,
 ) -> tuple[Design, Setting]:
     """A design or scenario, and the sandbox to try it in. `sizes` are `runs` and `n`."""
-    videos = load_catalogue(catalogue)
-    setting = Setting(load_world(world), videos, topic.strip().casefold())
+    setting = Setting(load_world(world), load_catalogue(catalogue), topic.strip().casefold())
     if design.casefold() not in map(str.casefold, scenarios()):
         return load_design(design, **sizes), setting
-    listed = videos.commonest(find_scenario(design)[1].by)
-    return scenario_design(
-        design, listed=listed, pairs=sizes.get("runs") or PAIRS, n=sizes.get("n") or VIDEOS
-    ), setting
+    scenario = scenario_design(design, listed=sandbox_list(design, catalogue))
+    given = {key: size for key, size in sizes.items() if size is not None}
+    return validate(Design, scenario.model_dump() | given, "the options"), setting
 
 
 def simulated_counts(design: Design, setting: Setting, trials: int, seed: int) -> list[Comparison]:
