@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 Model = TypeVar("Model", bound="BaseModel")
 
 MAX_TOML_BYTES = 4 * 2**20
+SECRET_KEYS = frozenset({"key", "iv", "proxies"})
+"""Settings whose values an error never repeats."""
 
 
 def shipped(folder: str) -> Path:
@@ -67,7 +69,7 @@ def validate(model: type[Model], data: object, origin: object) -> Model:
             message = problem["msg"].removeprefix("Value error, ")
             if problem["type"] == "extra_forbidden":
                 message = "no such key; check its spelling and its section"
-            elif isinstance(problem["input"], str | int | float):
+            elif isinstance(problem["input"], str | int | float) and SECRET_KEYS.isdisjoint(problem["loc"]):
                 message += f" (got {problem['input']!r:.60})"
             lines.append(f"{key}: {message}" if key else message)
         raise InputError(f"Mend {origin}:\n  " + "\n  ".join(lines)) from None

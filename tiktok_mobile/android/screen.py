@@ -92,4 +92,4 @@ def _fits(shown: str, whole: str) -> bool:
     if shown == whole or _letters(shown) == _letters(whole):
         return True
     start, cut = _ELLIPSIS.subn("", shown)
-    return bool(cut) and len(whole) > len(start) and _letters(whole).startswith(_letters(start))
+    return bool(cut) and _letters(whole).startswith(_letters(start))

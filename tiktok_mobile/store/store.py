@@ -249,6 +249,13 @@ class Store:
         )
         return count
 
+    def has_browsed(self, account: str) -> bool:
+        return bool(
+            self.db.value(
+                "SELECT 1 FROM shown WHERE account = ? AND source IN ('feed', 'search') LIMIT 1", account
+            )
+        )
+
     def correct_shown(self, shown: int, served: int) -> None:
         self.db.execute("UPDATE shown SET served = ? WHERE id = ?", served, shown)
 

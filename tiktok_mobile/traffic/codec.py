@@ -1,11 +1,11 @@
 """Reads the app's exchanges by an app profile, and writes edited requests back."""
 
-from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
+from itertools import product
 from typing import Any, Literal, TypeVar
 
 import zstandard
-from google.protobuf import message as protobuf
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -13,13 +13,15 @@ from tiktok_mobile.app_files import load_dictionary, load_message
 from tiktok_mobile.errors import DecodeError, InputError
 from tiktok_mobile.profile import Endpoint, Profile
 from tiktok_mobile.records import Page, Signal
-from tiktok_mobile.traffic.body import Body, entries, field, number, pairs, text
+from tiktok_mobile.traffic.body import Body, field, number, pairs, text
 from tiktok_mobile.traffic.exchange import Exchange, Message, Origin, Request, Response
 from tiktok_mobile.traffic.identity import cookies
 from tiktok_mobile.traffic.packing import APP_ZSTD, pack, packing_of, unpack
 from tiktok_mobile.traffic.pages import read_page
 from tiktok_mobile.traffic.signals import read_signals
 from tiktok_mobile.traffic.times import to_ms
+
+REPORTS: tuple[Endpoint, ...] = ("feed", "stats", "app_log")
 
 Part = TypeVar("Part", Request, Response)
 Trouble = Literal["challenge", "ban", "logout", "rate_limit"]
@@ -173,23 +175,17 @@ class Codec:
     def decode_body(self, data: bytes) -> Decoded:
         """One body saved without its request: a feed or search response, or what any request carries."""
         plain, _ = self.unpack(Message(body=data))
-        readers: list[tuple[Endpoint, Callable[[], type[protobuf.Message] | None]]] = [
-            ("feed", lambda: self.feed_response),
-            ("feed", lambda: self.feed_request),
-            ("stats", lambda: None),
-        ]
-        for endpoint, schema in readers:
-            try:
-                fields = Body.parse(plain, "", schema()).fields
-            except DecodeError:
-                continue
+        readings = []
+        for schema in (self.feed_response, self.feed_request, None):
+            with suppress(DecodeError):
+                readings.append(Body.parse(plain, "", schema).fields)
+        for fields, endpoint in product(readings, REPORTS):
             page = read_page(fields, "feed", self.profile.traffic)
-            endpoint = "app_log" if entries(fields, "event_v3") else endpoint
-            signals = read_signals(endpoint, fields, self.profile.traffic, 0)
-            if page.items or signals or field(fields, "has_more") is not None or field(fields, "magic_tag"):
+            if (signals := read_signals(endpoint, fields, self.profile.traffic, 0)) or page.items:
                 return Decoded("", endpoint, 0, page=page, signals=signals)
-            if refusal := self._refusal(fields, "feed") if field(fields, "status_msg") else None:
-                return Decoded("", endpoint, 0, refusal=refusal)
+        for fields in readings:  # the app's, with nothing in it
+            if any(field(fields, name) is not None for name in ("has_more", "status_msg", "magic_tag")):
+                return Decoded("", "feed", 0, refusal=self._refusal(fields, "feed"))
         raise DecodeError(
             "This is not a flow file, a HAR or a whole body of the app's feed, search or reports. "
             "Check that it is the right file and isn't cut off."
