@@ -1,6 +1,6 @@
 """A lazy reader of the DEX format: nothing is parsed until it is asked for.
 
-Offsets are trusted, so a damaged file raises one of `DAMAGE`, which `recover` translates.
+Offsets and the kinds of values are trusted, so a damaged file raises one of `DAMAGE`; `recover` translates it.
 """
 
 import struct
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from tiktok_mobile.errors import InputError
 
 MAGIC = b"dex\n"
-DAMAGE = (struct.error, IndexError, ValueError, RecursionError)
+DAMAGE = (struct.error, IndexError, ValueError, TypeError, AttributeError, RecursionError)
 _NO_INDEX = 0xFFFFFFFF
 
 Annotations = dict[str, dict[str, Any]]

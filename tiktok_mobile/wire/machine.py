@@ -6,12 +6,13 @@ it can't decide a branch it takes each side, and it runs an instruction at most 
 notice that two paths bring different values to it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tiktok_mobile.errors import InputError
 from tiktok_mobile.wire.app import App
+from tiktok_mobile.wire.bytecode import WIDTHS, call_registers, constant, signed, string_index, switch_cases
 from tiktok_mobile.wire.dex import Code, FieldRef, MethodRef
 
 MAX_STEPS = 20_000_000
@@ -19,14 +20,6 @@ _METHOD_STEPS = 400_000
 _TOO_LONG = 1_000  # a method that ran out of this many steps is not entered again
 _MAX_INITIALISERS = 4  # running inside each other
 
-# Code units of each opcode, sixteen opcodes a group.
-_WIDTHS = [
-    int(width)
-    for width in "1123123123111111" "1112322352232112" "2122333112333222" "2222222222222211"
-    "1111222222222222" "2222222222222222" "2222222222222233" "3331333331111111"
-    "1111111111111111" "2222222222222222" "2222222222222222" "1111111111111111"
-    "1111111111111111" "2222222222222222" "2221111111111111" "1111111111443322"
-]  # fmt: skip
 _VIRTUAL = (0x6E, 0x72, 0x74, 0x78)
 _STATIC = (0x71, 0x77)
 
@@ -141,9 +134,9 @@ class Machine:
                 self._steps += 1
                 op, aa = units[pc] & 0xFF, units[pc] >> 8
                 a, b = aa & 0xF, aa >> 4
-                at, pc = pc, pc + _WIDTHS[op]
+                at, pc = pc, pc + WIDTHS[op]
                 if 0x6E <= op <= 0x78:
-                    values = [r[register] for register in _operands(units, at, ranged=op >= 0x74)]
+                    values = [r[register] for register in call_registers(units, at, ranged=op >= 0x74)]
                     result = self._invoke(op, dex.method(units[at + 1]), values, frame)
                 elif 0x0A <= op <= 0x0D:  # move-result, move-exception
                     r[aa] = result
@@ -153,19 +146,19 @@ class Machine:
                 elif 0x60 <= op <= 0x66:  # sget
                     r[aa] = Static(dex.field(units[at + 1]))
                 elif 0x12 <= op <= 0x15:  # const
-                    r[a if op == 0x12 else aa] = _constant(units, at)
+                    r[a if op == 0x12 else aa] = constant(units, at)
                 elif 0x01 <= op <= 0x09:  # move
                     target, source = ((a, b), (aa, *units[at + 1 : pc]), units[at + 1 : pc])[(op - 1) % 3]
                     r[target] = r[source]
                 elif op in (0x1A, 0x1B):  # const-string
-                    r[aa] = dex.string(_index(units, at))
+                    r[aa] = dex.string(string_index(units, at))
                 elif 0x59 <= op <= 0x5F:  # iput
                     if isinstance(r[b], Instance):
                         r[b].slots[dex.field(units[at + 1])] = r[a]
                 elif 0x32 <= op <= 0x3D:  # if
                     left, right = (r[a], r[b]) if op < 0x38 else (r[aa], 0)
                     events += [Test(value.field) for value in (left, right) if isinstance(value, Read)]
-                    target = at + _number(units, at + 1, pc)
+                    target = at + signed(units, at + 1, pc)
                     taken = _decide((op - 0x32) % 6, left, right)
                     # Past a fork, a null may hold only on a loop's first turn, so try the other side last.
                     if taken is None or forked:
@@ -174,9 +167,9 @@ class Machine:
                         self._steps += len(r) // 16
                     pc = target if taken else pc
                 elif 0x28 <= op <= 0x2A:  # goto
-                    pc = at + ((aa ^ 0x80) - 0x80 if op == 0x28 else _number(units, at + 1, pc))
+                    pc = at + ((aa ^ 0x80) - 0x80 if op == 0x28 else signed(units, at + 1, pc))
                 elif op in (0x2B, 0x2C):  # switch
-                    cases = _cases(units, at)
+                    cases = switch_cases(units, at)
                     if isinstance(r[aa], int):
                         pc = cases.get(r[aa], pc)
                     else:
@@ -190,7 +183,9 @@ class Machine:
                 elif op == 0x27:  # throw
                     break
                 elif op in (0x24, 0x25):  # filled-new-array
-                    result = Instance("[", dict(enumerate(r[i] for i in _operands(units, at, op == 0x25))))
+                    result = Instance(
+                        "[", dict(enumerate(r[i] for i in call_registers(units, at, op == 0x25)))
+                    )
                 else:
                     self._step(code, at, r, events)
         return returned[0] if returned and returned.count(returned[0]) == len(returned) else None
@@ -244,37 +239,6 @@ class Machine:
         return call
 
 
-def strings_in(code: Code) -> Iterator[str]:
-    """A method's string constants."""
-    pc, units = 0, code.units
-    while pc < len(units) and units[pc] not in (0x100, 0x200, 0x300):  # tables follow the last instruction
-        op = units[pc] & 0xFF
-        if op in (0x1A, 0x1B):
-            yield code.dex.string(_index(units, pc))
-        pc += _WIDTHS[op]
-
-
-def _number(units: Sequence[int], start: int, end: int) -> int:
-    """The signed number in one or two code units."""
-    if end - start == 1:
-        return (units[start] ^ 0x8000) - 0x8000
-    return ((units[start] | units[start + 1] << 16) ^ 0x80000000) - 0x80000000
-
-
-def _constant(units: Sequence[int], at: int) -> int:
-    op = units[at] & 0xFF
-    if op == 0x12:
-        return (units[at] >> 12 ^ 8) - 8
-    return _number(units, at + 1, at + _WIDTHS[op]) << (16 if op == 0x15 else 0)
-
-
-def _operands(units: Sequence[int], at: int, ranged: bool) -> Sequence[int]:
-    head, packed = units[at], units[at + 2]
-    if ranged:
-        return range(packed, packed + (head >> 8))
-    return (packed & 0xF, packed >> 4 & 0xF, packed >> 8 & 0xF, packed >> 12, head >> 8 & 0xF)[: head >> 12]
-
-
 def _without_high_words(registers: list[Value], method: MethodRef, static: bool) -> list[Value]:
     """A long or a double takes two registers, and the second holds a stale value here."""
     kinds = ([] if static else ["this"]) + list(method.parameters)
@@ -282,17 +246,6 @@ def _without_high_words(registers: list[Value], method: MethodRef, static: bool)
         if kind in ("J", "D"):
             del registers[index + 1]
     return registers
-
-
-def _cases(units: Sequence[int], at: int) -> dict[int, int]:
-    table = at + _number(units, at + 1, at + 3)
-    size, packed = units[table + 1], units[table] == 0x100
-    words = [
-        _number(units, i, i + 2)
-        for i in range(table + 2, table + 2 + 2 * size + (2 if packed else 2 * size), 2)
-    ]
-    keys = range(words[0], words[0] + size) if packed else words[:size]
-    return {key: at + offset for key, offset in zip(keys, words[len(words) - size :], strict=True)}
 
 
 def _decide(comparison: int, left: Value, right: Value) -> bool | None:
@@ -306,8 +259,3 @@ def _decide(comparison: int, left: Value, right: Value) -> bool | None:
     if comparison < 2 and isinstance(left, Instance | str) and right == 0:
         return comparison == 1
     return None
-
-
-def _index(units: Sequence[int], at: int) -> int:
-    """The operand of const-string or its jumbo form."""
-    return units[at + 1] | (units[at + 2] << 16 if units[at] & 0xFF == 0x1B else 0)

@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from tiktok_mobile.wire.adapters import WIRE, Adapters, Shape, built_in, field_in, type_arguments
+from tiktok_mobile.wire.bytecode import strings_in
 from tiktok_mobile.wire.dex import Class, FieldRef
-from tiktok_mobile.wire.machine import Call, Instance, Machine, Test, strings_in
+from tiktok_mobile.wire.machine import Call, Instance, Machine, Test
 from tiktok_mobile.wire.schema import SCALARS, WELL_KNOWN, Field, Label, Type
 
 _LABELS: dict[str, Label] = {
