@@ -12,9 +12,8 @@ def rate(store, size, wrong):
     shown = [it for feed in store.experiment().feeds for it in feed.shown]
     for label in (True, False):
         videos = [it.item.video.id for it in shown if it.on_topic is label][:size]
-        store.add_ratings(
-            "cooking", "r", {video: label != (at < wrong[label]) for at, video in enumerate(videos)}
-        )
+        answers = {video: {"r": label != (at < wrong[label])} for at, video in enumerate(videos)}
+        store.set_ratings("cooking", videos, answers)
     return sum(it.on_topic for it in shown) / len(shown)
 
 

@@ -305,11 +305,18 @@ class Store:
         chosen = self.db.value("SELECT analysis_classifier FROM experiments WHERE id = ?", experiment.id)
         return chosen or experiment.classifier
 
-    def add_ratings(self, topic: str, rater: str, answers: Mapping[str, bool]) -> None:
-        self.db.execute_many(
-            "INSERT OR REPLACE INTO ratings VALUES (?, ?, ?, ?)",
-            [(topic, rater, video, answer) for video, answer in answers.items()],
-        )
+    def set_ratings(
+        self, topic: str, videos: Iterable[str], ratings: Mapping[str, Mapping[str, bool]]
+    ) -> None:
+        """Replace the answers about `videos`, so that a mended or withdrawn sheet leaves nothing behind."""
+        rows = [
+            (topic, rater, video, yes) for video, answers in ratings.items() for rater, yes in answers.items()
+        ]
+        with self.db.transaction():
+            self.db.execute_many(
+                "DELETE FROM ratings WHERE topic = ? AND video_id = ?", [(topic, video) for video in videos]
+            )
+            self.db.execute_many("INSERT OR REPLACE INTO ratings VALUES (?, ?, ?, ?)", rows)
 
     def ratings(self, topic: str) -> dict[str, dict[str, bool]]:
         """Video id, then rater, to the answer."""
