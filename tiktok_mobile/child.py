@@ -1,5 +1,6 @@
 """A helper process of ours, called in JSON lines over its pipes. It ends when its parent does, however that ends."""
 
+import gc
 import itertools
 import os
 import subprocess
@@ -52,6 +53,7 @@ class Child:
                 stdout=subprocess.PIPE,
                 stderr=stderr,
                 start_new_session=True,
+                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # idle BLAS threads spin
             )
         self._reader = threading.Thread(target=self._read, name=name, daemon=True)
         self._reader.start()
@@ -141,6 +143,8 @@ class Parent:
 
     def serve(self, operations: Mapping[str, Callable[..., object]]) -> None:
         """Answer calls until the parent goes."""
+        gc.freeze()  # or every full collection would go through all that has been imported
+        gc.set_threshold(20_000)
         for line in sys.stdin.buffer:
             key, operation, arguments = msgspec.json.decode(line)
             try:

@@ -2,7 +2,10 @@
 
 import threading
 import time
+from collections.abc import Iterator
 from typing import Protocol
+
+POLL_SECONDS = 0.05
 
 
 class Clock(Protocol):
@@ -27,6 +30,15 @@ class SystemClock:
 
     def patience(self, at_ms: int) -> float:
         return max(at_ms / 1000 - time.time(), 0.0)
+
+
+def polls(seconds: float) -> Iterator[None]:
+    """Yields at once, then at short intervals of real time, for that long."""
+    deadline = time.monotonic() + seconds
+    yield
+    while time.monotonic() < deadline:
+        time.sleep(POLL_SECONDS)
+        yield
 
 
 class Stopped(Exception):

@@ -38,7 +38,7 @@ class NeedsPerson(PlatformError):
 
     def __init__(self, account: str, reason: str) -> None:
         super().__init__(
-            f"Account {account} is paused: {reason}. Look at its device and settle that yourself, "
+            f"Account {account} is paused: {reason}. Settle that yourself with `tmobile account open {account}`, "
             f"then run `tmobile account resume {account}` and repeat your command."
         )
         self.account = account

@@ -51,12 +51,12 @@ def test_api_flows_are_kept_and_the_rest_streams_past(codec, tap, tmp_path):
     assert tap.delivered == [codec.decode(it) for it in recorded()]
 
 
-def test_our_mark_stops_at_the_proxy(codec, tap):
+def test_our_mark_stops_at_the_proxy(codec, tap, tmp_path):
     flow = flows()[0]
     flow.request.headers[ORIGIN_HEADER] = "clone"
     pass_through(Recorder(codec, lambda _: tap, pytest.fail), flow)
     assert ORIGIN_HEADER not in flow.request.headers
-    assert tap.delivered[0].origin == "clone"
+    assert ([it.origin for it in recorded(tmp_path / "out")], tap.delivered) == (["clone"], [])
 
 
 def test_a_request_without_an_answer_is_kept_once(codec, tap):

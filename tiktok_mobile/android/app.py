@@ -1,24 +1,13 @@
 """The app on one device: starting it, reading its screen and touching it."""
 
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from tiktok_mobile.android.adb import Phone
 from tiktok_mobile.android.screen import Node, Screen, centre
 from tiktok_mobile.capture.inbox import Inbox
+from tiktok_mobile.clock import polls
 from tiktok_mobile.errors import DeviceError, NeedsPerson
 from tiktok_mobile.profile import Profile, Selector
-
-POLL_SECONDS = 0.05
-
-
-def polls(seconds: float) -> Iterator[None]:
-    """Yields at once, then at short intervals of real time, for that long."""
-    deadline = time.monotonic() + seconds
-    yield
-    while time.monotonic() < deadline:
-        time.sleep(POLL_SECONDS)
-        yield
 
 
 class App:

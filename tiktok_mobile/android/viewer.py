@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from tiktok_mobile.android.app import App, polls
+from tiktok_mobile.android.app import App
 from tiktok_mobile.android.screen import Screen
+from tiktok_mobile.clock import polls
 from tiktok_mobile.errors import DeviceError
 from tiktok_mobile.records import ActionKind, Source
 from tiktok_mobile.viewer import Served, Sighting

@@ -80,7 +80,8 @@ class Recorder:
             )
             return
         tap.counts["kept"] += 1
-        if decoded := self._codec.decode(exchange):
+        # Whoever sent a request of ours has its answer already.
+        if exchange.origin == "app" and (decoded := self._codec.decode(exchange)):
             tap.deliver(decoded)
 
     def error(self, flow: http.HTTPFlow) -> None:

@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from tiktok_mobile.clock import Clock
@@ -30,9 +30,9 @@ class Inbox:
         self.account, self.clock = account, clock
         self._store = store
         self._lock = threading.Lock()
-        self._served: deque[Served] = deque(
-            (Served(*row) for row in store.latest_served(account, WINDOW)), maxlen=WINDOW
-        )
+        self._served: deque[Served] = deque()
+        self._by_video: dict[str, list[Served]] = {}
+        self._remember(Served(*row) for row in store.latest_served(account, WINDOW))
         self._unexplained: list[Served] = []
         self._recorded: deque[_Recorded] = deque(maxlen=WINDOW)
         self._problems: set[str] = set()
@@ -43,6 +43,16 @@ class Inbox:
         self.signed_in = False
         self.region = ""
         self.pages = 0
+
+    def _remember(self, items: Iterable[Served]) -> None:
+        for served in items:
+            self._served.append(served)
+            self._by_video.setdefault(served.item.video.id, []).append(served)
+        while len(self._served) > WINDOW:
+            video = self._served.popleft().item.video.id
+            del self._by_video[video][0]
+            if not self._by_video[video]:
+                del self._by_video[video]
 
     def note(self, kind: str, detail: str = "") -> None:
         self._store.add_event(Event(self.account, self.clock.now_ms(), kind, detail, self.feed))
@@ -77,9 +87,7 @@ class Inbox:
             return
         self.on_videos([item.video for item in page.items if item.kind in COUNTED])
         with self._lock:
-            self._served.extend(
-                Served(key, item, page.source) for key, item in zip(ids, page.items, strict=True)
-            )
+            self._remember(Served(key, item, page.source) for key, item in zip(ids, page.items, strict=True))
             self.region = page.region or self.region
             self.pages += 1
 
@@ -92,7 +100,7 @@ class Inbox:
 
     def _mark_played(self, play: Signal) -> None:
         # A play is reported on several channels, some of them late, and a video can be served twice.
-        same = [served for served in self._served if served.item.video.id == play.video_id]
+        same = self._by_video.get(play.video_id, [])
         if any(it.played_ms is not None and abs(it.played_ms - play.at_ms) < SAME_MOMENT_MS for it in same):
             return
         if unplayed := [served for served in same if served.played_ms is None]:

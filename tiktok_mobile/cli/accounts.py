@@ -159,6 +159,29 @@ def retire(name: AccountName, study: StudyOption = DEFAULT_STUDY, as_json: JsonO
     _print_accounts(study, as_json, account.name)
 
 
+@accounts.command("open")
+def open_account(name: AccountName, study: StudyOption = DEFAULT_STUDY) -> None:
+    """Show a web account's browser until you close it, to solve a challenge or log in again."""
+    from tiktok_mobile.study.study import Study
+    from tiktok_mobile.study.web_driver import show_window
+
+    with Study.open(study, create=False) as opened:
+        show_window(opened, name)
+
+
+@accounts.command("request-data")
+def request_data(
+    name: AccountName,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The JSON file to write.")],
+    study: StudyOption = DEFAULT_STUDY,
+) -> None:
+    """Get the sandbox's data export for an account, for `tmobile import` and `tmobile check`."""
+    from tiktok_mobile.study.data_request import request_data
+
+    account = request_data(study, name, out)
+    note(f"Wrote a SIMULATED export. Attach it with `tmobile import {out} --account {account}`.")
+
+
 def _print_accounts(folder: Path, as_json: bool, only: str | None = None) -> None:
     from tiktok_mobile.store import Store
 

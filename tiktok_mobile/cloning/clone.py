@@ -114,7 +114,11 @@ class Clone:
             )
         started = ledger.started()
         used = destination.store.count_plays(record.name) > record.preamble
-        if (used and not started) or (started and started.source != source.name and (used or ledger.fates())):
+        if started and started.source == source.name:
+            used = destination.store.has_browsed(
+                record.name
+            )  # starting the app to sign may have played a video
+        if used or (started and started.source != source.name and ledger.fates()):
             raise StudyError(
                 f"{record.name} has more history than its first launch left, so it wouldn't be a clone. "
                 "`tmobile account add` makes a fresh account."

@@ -77,6 +77,9 @@ class _Handler(HttpHandler):
             self.reply(Response(status=403))  # it relays nothing
             return
         login = base64.b64decode(self.headers.get("Proxy-Authorization", "").removeprefix("Basic "))
+        if self.server.asks_login and not login:  # a browser gives its login only when it is asked
+            self.reply(Response((("Proxy-Authenticate", 'Basic realm="sandbox"'),), status=407))
+            return
         self._region = login.partition(b":")[0].decode().upper() or DEFAULT_REGION
         self.wfile.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
         self.request = self.server.tls.wrap_socket(self.connection, server_side=True)
@@ -99,8 +102,8 @@ class _Handler(HttpHandler):
 
 
 class Gateway(LoopbackServer):
-    def __init__(self, folder: Path, sites: Mapping[str, Site]) -> None:
-        self.sites = sites
+    def __init__(self, folder: Path, sites: Mapping[str, Site], asks_login: bool = False) -> None:
+        self.sites, self.asks_login = sites, asks_login
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.tls.load_cert_chain(certificate(folder))
         super().__init__(_Handler)

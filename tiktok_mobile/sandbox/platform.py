@@ -32,7 +32,7 @@ _IDENTIFIER = re.compile(rb"[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{16,}|[\x80-\xff]{
 _ESCAPE = re.compile(rb"%[0-9A-F]{2}")
 
 
-class _Refused(Exception):
+class Refused(Exception):
     def __init__(self, reason: str, code: int = REFUSED) -> None:
         self.response = json_response(
             {"status_code": code, "status_msg": reason}
@@ -86,16 +86,16 @@ class Platform:
         try:
             account = self.signed_in(request)
             if account is None:
-                raise _Refused("not logged in", LOGGED_OUT)
+                raise Refused("not logged in", LOGGED_OUT)
             self._verify(account, request)
             body = self._codec.open(request, endpoint)
             signals = self._codec.signals(request, endpoint, body, account.clock.now_ms())
             self._check_address(account, request, body, signals)
-            if fault := self._fault(account, signals):
+            if fault := self.fault(account, signals):
                 return fault
         except InputError:
-            return _Refused("unreadable body").response
-        except _Refused as refused:
+            return Refused("unreadable body").response
+        except Refused as refused:
             return refused.response
         account.report(signals)
         return self._answer(account, request, endpoint, body, region)
@@ -104,13 +104,13 @@ class Platform:
         signed_at = number(request.header("x-khronos")) or 0
         expected = dict(sign(account.registration.key, request.url, request.headers, signed_at))["X-Gorgon"]
         if not hmac.compare_digest(expected.encode(), request.header("x-gorgon").encode()):
-            raise _Refused("bad signature")
+            raise Refused("bad signature")
         if abs(signed_at - account.clock.now_ms() / 1000) > STALE_SECONDS:
-            raise _Refused("stale signature")
+            raise Refused("stale signature")
         if request.header("x-ss-stub") != (
             hashlib.md5(request.body).hexdigest().upper() if request.body else ""
         ):
-            raise _Refused("wrong body digest")
+            raise Refused("wrong body digest")
 
     def _check_address(
         self, account: PlatformAccount, request: Request, body: Body, signals: list[Signal]
@@ -118,27 +118,27 @@ class Platform:
         registration = account.registration
         query = pairs(request.query)
         if any(query.get(name) != registration.identifiers[name] for name in ("device_id", "iid")):
-            raise _Refused("wrong device")
+            raise Refused("wrong device")
         whole = b" ".join(
             [request.url.encode(), *(value.encode() for _, value in request.headers), body.plain()]
         )
         owners = {self._owners.get(found) for found in _IDENTIFIER.findall(_ESCAPE.sub(b" ", whole))}
         if owners - {None, registration.device}:
-            raise _Refused("another account's identifier")
+            raise Refused("another account's identifier")
         # A second's grace, because some reports give whole seconds.
         if not all(registration.created_ms - 1000 <= it.at_ms <= account.clock.now_ms() for it in signals):
-            raise _Refused("a time in the future, or before the account existed")
+            raise Refused("a time in the future, or before the account existed")
 
-    def _fault(self, account: PlatformAccount, signals: list[Signal]) -> Response | None:
+    def fault(self, account: PlatformAccount, signals: list[Signal]) -> Response | None:
         faults = account.faults
         if faults.strikes("ban"):
             account.ban()
         if account.registration.banned:
-            raise _Refused("account banned", BANNED)
+            raise Refused("account banned", BANNED)
         if faults.strikes("challenge"):
-            raise _Refused("verification needed", CHALLENGED)
+            raise Refused("verification needed", CHALLENGED)
         if faults.strikes("logout"):
-            raise _Refused("session expired", LOGGED_OUT)
+            raise Refused("session expired", LOGGED_OUT)
         if faults.strikes("rate_limit"):
             return Response((("Retry-After", "600"),), status=429)
         if faults.strikes("server_error"):

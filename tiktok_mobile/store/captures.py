@@ -5,15 +5,15 @@ import json
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 from urllib.parse import urlsplit
-
-from mitmproxy import connection, http
-from mitmproxy.io import compat, tnetstring
 
 from tiktok_mobile.errors import DecodeError
 from tiktok_mobile.files import read_text
 from tiktok_mobile.traffic.exchange import ORIGIN_HEADER, Exchange, Headers, Request, Response
+
+if TYPE_CHECKING:
+    from mitmproxy import http
 
 PORTS = {"http": 80, "https": 443}
 MAX_FLOW_BYTES = 256 * 2**20
@@ -68,6 +68,8 @@ def read_capture(path: Path) -> Iterator[Exchange]:
 
 def _read_flows(path: Path) -> Iterator[Exchange]:
     # Building mitmproxy's Flow objects, certificates and all, would take most of the time.
+    from mitmproxy.io import compat, tnetstring
+
     with path.open("rb") as file:
         whole = 0
         while start := file.read(16):
@@ -127,7 +129,7 @@ def _checked(exchange: Exchange) -> Exchange:
     return exchange
 
 
-def from_flow(flow: http.HTTPFlow) -> Exchange:
+def from_flow(flow: "http.HTTPFlow") -> Exchange:
     response = flow.response.get_state() if flow.response else None
     return _from_state(
         {"id": flow.id, "request": flow.request.get_state(), "response": response, "metadata": flow.metadata}
@@ -138,7 +140,10 @@ class FlowFile:
     """Writes flows that mitmproxy reads. They carry nothing of the connection: no address and no certificate."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
+        from mitmproxy import connection, http
+        from mitmproxy.io import tnetstring
+
+        self._file, self._dumps = file, tnetstring.dumps
         client = connection.Client(peername=("127.0.0.1", 0), sockname=("127.0.0.1", 0), timestamp_start=0)
         flow = http.HTTPFlow(client, connection.Server(address=None))
         flow.request, flow.response = http.Request.make("GET", "http://blank/"), http.Response.make()
@@ -170,7 +175,7 @@ class FlowFile:
             "request": request,
             "response": response,
         }
-        self._file.write(tnetstring.dumps(state))
+        self._file.write(self._dumps(state))
         self._file.flush()
 
     @staticmethod

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from tiktok_mobile.android.app import App, polls
+from tiktok_mobile.android.app import App
 from tiktok_mobile.android.fleet import Fleet, Ready
 from tiktok_mobile.android.viewer import AppViewer
 from tiktok_mobile.capture.inbox import Inbox
 from tiktok_mobile.capture.proxy import Listener, Proxy
-from tiktok_mobile.clock import Clock
+from tiktok_mobile.clock import Clock, polls
 from tiktok_mobile.cloning.client import Member, SignedClient
 from tiktok_mobile.cloning.recording import learn_identity
 from tiktok_mobile.cloning.undo import undo
@@ -26,9 +26,7 @@ SIGN_IN_SECONDS = 1800
 class AppSession:
     def __init__(self, member: Member, inbox: Inbox, ready: Ready, listener: Listener) -> None:
         self._member, self._inbox, self._ready, self.listener = member, inbox, ready, listener
-        self.app = App(
-            ready.phone, ready.package, member.codec.profile, member.record.language, inbox, ready.spawn
-        )
+        self.app = App(ready.phone, ready.package, member.codec.profile, member.record.language, inbox)
         self.viewer = AppViewer(self.app, self.sync)
 
     def sync(self) -> None:

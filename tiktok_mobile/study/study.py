@@ -18,7 +18,6 @@ from tiktok_mobile.records import Account, Client
 from tiktok_mobile.store import Store
 from tiktok_mobile.study.account import StudyAccount
 from tiktok_mobile.study.driver import Driver
-from tiktok_mobile.study.experiments import Order, run_experiment
 from tiktok_mobile.study.settings import Settings, load_settings
 from tiktok_mobile.topics import Topic, load_topic
 from tiktok_mobile.traffic.codec import Codec
@@ -111,6 +110,8 @@ class Study:
         progress: Progress | None = None,
     ) -> int:
         """Run an experiment, or resume the same one, and return its id. A finished one is repeated only `again`."""
+        from tiktok_mobile.study.experiments import Order, run_experiment
+
         order = Order(
             design if isinstance(design, Design) else load_design(design),
             load_topic(topic) if isinstance(topic, str) else topic,
