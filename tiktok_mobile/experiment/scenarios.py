@@ -11,7 +11,6 @@ from tiktok_mobile.errors import InputError
 from tiktok_mobile.experiment.design import Design
 from tiktok_mobile.experiment.policy import Part
 from tiktok_mobile.files import read_text, read_toml, validate
-from tiktok_mobile.records import ActionKind
 
 MAX_LIST_BYTES = 2**20
 
@@ -33,7 +32,7 @@ class Scenario(Part):
     random: float | None = None
     by: Literal["hashtags", "creators", "sounds"] | None = None
     watch: float | None = None
-    then: ActionKind | None = None
+    then: Literal["like", "follow"] | None = None
     alternate: bool = False
 
     @property
@@ -44,9 +43,16 @@ class Scenario(Part):
     def treatment(self) -> str:
         """What the treated account does, in words."""
         if self.picks:
-            videos = f"videos {_LISTED[self.by]}" if self.by else "random videos"
-            verbs = {"like": "liking", "follow": "following the creators of"}
-            words = f"{verbs[self.then] if self.then else f'watching {self.watch:.0%} of'} {videos}"
+            videos = (
+                f"videos {_LISTED[self.by]}"
+                if self.by
+                else f"a random {(self.random or 0) * 100:g}% of videos"
+            )
+            words = {
+                "like": f"liking {videos}",
+                "follow": f"following the creators of {videos}",
+                None: f"watching {videos} for {self.watch or 0:.0%} of their length",
+            }[self.then]
         else:
             settings = (
                 self.region and f"being in {self.region}",
