@@ -40,3 +40,48 @@ def write_visit(root, account, visit, items, user=1, day=None, size=5):
         name = f"{user}_{datetime.fromtimestamp(seconds, UTC):%Y%m%d-%H%M%S}.json"
         (folder / "responses" / name).write_bytes(response(items[start : start + size], seconds))
     return folder
+
+
+def items(start, stop, **changes):
+    return [web_item(number, **changes) for number in range(start, stop)]
+
+
+def write_interaction(folder, action, number, seconds=START * 2):
+    (folder / "interactions").mkdir(exist_ok=True)
+    entry = {"action_type": action, "video_id": video_id(number), "user_id": 1, "timestamp": seconds + 0.5}
+    (folder / "interactions" / f"{action}_{number}.json").write_text(json.dumps(entry))
+
+
+def zeeschuimer(item, seconds=START, path="/api/recommend/item_list/?count=9", page="/foryou"):
+    return {
+        "nav_index": "1:2:3",
+        "item_id": item["id"],
+        "timestamp_collected": seconds * 1000,
+        "source_platform": "tiktok.com",
+        "source_platform_url": f"https://www.tiktok.com{page}",
+        "source_url": f"https://www.tiktok.com{path}",
+        "data": item,
+    }
+
+
+def write_lines(path, records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def link(number):
+    return f"https://www.tiktokv.com/share/video/{video_id(number)}/"
+
+
+def write_export(path, watched=(), liked=(), followed=(), **extra):
+    """A GDPR export of early 2025, newest first."""
+    history = [
+        {"Date": f"2026-03-01 10:{at // 60:02}:{at % 60:02}", "Link": link(n)} for at, n in enumerate(watched)
+    ]
+    sections = {
+        "Watch History": {"VideoList": history[::-1]},
+        "Like List": {"ItemFavoriteList": [{"date": "2026-03-01 11:00:00", "link": link(n)} for n in liked]},
+        "Following": {"Following": [{"Date": "2026-03-01 11:00:00", "UserName": name} for name in followed]},
+    }
+    path.write_text(json.dumps({"Your Activity": sections} | extra))
+    return path

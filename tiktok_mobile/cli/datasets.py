@@ -1,11 +1,14 @@
 """`tmobile import`, `check`, `compare` and `export`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tiktok_mobile.cli.common import DEFAULT_STUDY, JsonOption, StudyOption, note, print_json
+
+if TYPE_CHECKING:
+    from tiktok_mobile.profile import Profile
 
 app = typer.Typer()
 
@@ -39,6 +42,11 @@ def import_(
     from tiktok_mobile.datasets.importing import import_data
     from tiktok_mobile.report.data_text import marked, outcome_lines
 
+    def app_profile(simulated: bool) -> "Profile":
+        from tiktok_mobile.study.settings import profile_for
+
+        return profile_for(study, profile, simulated)
+
     outcome = import_data(
         path,
         study,
@@ -47,7 +55,7 @@ def import_(
         visit=visit,
         region=region,
         experiment=experiment,
-        profile=profile,
+        profile=app_profile,
     )
     print_json(outcome) if as_json else print(marked(outcome_lines(outcome), outcome.simulated))
 

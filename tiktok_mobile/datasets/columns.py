@@ -49,6 +49,7 @@ COLUMNS = (
     Column("language", "text", "The caption's language, according to TikTok."),
     Column("region", "text", "The country that the video comes from, according to TikTok."),
     Column("shown", "boolean", "Whether it reached the screen. Empty for an import, which doesn't say."),
+    Column("counted", "boolean", "Whether it is among the videos that the report counts."),
     Column("on_topic", "boolean", "The label that the report uses. Empty if there is none."),
     Column("intended_ms", "integer", "How long it was to stay on the screen."),
     Column("actual_ms", "integer", "How long it stayed."),

@@ -16,7 +16,7 @@ from msgspec.structs import astuple
 
 from tiktok_mobile.datasets.columns import COLUMNS
 from tiktok_mobile.errors import InputError
-from tiktok_mobile.records import Item
+from tiktok_mobile.records import COUNTED, Item
 from tiktok_mobile.store import Store
 from tiktok_mobile.store.database import FILE_NAME
 from tiktok_mobile.store.listing import Viewing, servings
@@ -27,7 +27,7 @@ Row = tuple[Any, ...]
 
 NAMES = [each.name for each in COLUMNS]
 _EPOCH = datetime.fromtimestamp(0, UTC)
-_UNSEEN = Viewing(None, None, None, None, None)
+_UNSEEN = Viewing(None, "", None, None, None, None)
 _PARQUET_BATCH = 20_000
 
 
@@ -98,6 +98,7 @@ def rows(
             *(*place, serving.source, item.kind, *astuple(item.video)),
             *(item.share_count, item.comment_count, item.handle, item.language, item.region),
             None if serving.imported else viewing is not _UNSEEN and serving.source != "fetch",
+            bool(viewing.feed) and viewing.source in ("feed", "fetch") and item.kind in COUNTED,
             None if on_topic is None else bool(on_topic),
             *(viewing.intended_ms, viewing.actual_ms),
             tuple(viewing.actions.split(",")) if viewing.actions else (),

@@ -8,7 +8,7 @@ from pathlib import Path
 from tiktok_mobile.datasets import bundle
 from tiktok_mobile.datasets.filing import Choices, file_dataset
 from tiktok_mobile.datasets.members import members
-from tiktok_mobile.datasets.model import Dataset, Outcome
+from tiktok_mobile.datasets.model import Dataset, Outcome, Profiles
 from tiktok_mobile.datasets.recognise import read_datasets
 from tiktok_mobile.errors import InputError, StudyError
 from tiktok_mobile.store import Store
@@ -24,7 +24,7 @@ def import_data(
     visit: int | None = None,
     region: str | None = None,
     experiment: str | None = None,
-    profile: str | None = None,
+    profile: Profiles | None = None,
 ) -> Outcome:
     """Add a file, a folder or an archive to the study in a folder, which is made if there is none."""
     path, study, outcome = Path(path), Path(study), Outcome()

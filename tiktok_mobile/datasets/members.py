@@ -21,7 +21,10 @@ MAX_RECORD_BYTES = 32 * 2**20
 """One response, or one line."""
 
 _TAR_SUFFIXES = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError)
+_DAMAGE = (
+    *(zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError),
+    *(NotImplementedError, UnicodeDecodeError),  # zipfile's, for a damaged header
+)
 
 
 class Member(NamedTuple):
@@ -62,7 +65,7 @@ def is_archive(path: Path) -> bool:
 
 @contextmanager
 def members(path: Path) -> Iterator[list[Member]]:
-    """Every regular file, less hidden ones. Nothing is unpacked to the disk, and an archive's links are passed over."""
+    """Every regular file that isn't hidden. Nothing is unpacked to the disk."""
     if not path.is_dir() and not path.is_file():
         raise InputError(f"There is no file or folder {path}. Check the path.")
     try:
@@ -70,27 +73,36 @@ def members(path: Path) -> Iterator[list[Member]]:
             yield _limited(path, ((_on_disk(file, file.relative_to(path)), 0) for file in _walk(path)))
         elif path.name.lower().endswith(_TAR_SUFFIXES):
             with tarfile.open(path) as tar:
-                entries = (
-                    (_packed(path, it.name, partial(tar.extractfile, it)), it.size)
-                    for it in tar
-                    if it.isfile()
-                )
-                yield _limited(path, entries)
+                yield _limited(path, _in_tar(path, tar))
         elif is_archive(path):
             with zipfile.ZipFile(path) as archive:
-                files = [it for it in archive.infolist() if not it.is_dir()]
-                if any(it.flag_bits & 1 or it.compress_type not in (0, zipfile.ZIP_DEFLATED) for it in files):
-                    raise InputError(
-                        f"{path} has a password or an unusual compression. Unpack it, and import the folder."
-                    )
-                yield _limited(
-                    path,
-                    ((_packed(path, it.filename, partial(archive.open, it)), it.file_size) for it in files),
-                )
+                yield _limited(path, _in_zip(path, archive))
         else:
             yield [_on_disk(path, Path(path.name))]
     except _DAMAGE as error:
         raise InputError(f"{path} is damaged or cut off ({error}). Copy or download it again.") from None
+
+
+def _in_tar(path: Path, tar: tarfile.TarFile) -> Iterator[tuple[Member, int]]:
+    for entry in tar:
+        # Links and folders count towards the limits, under a name that is passed over as hidden.
+        yield (
+            _packed(path, entry.name if entry.isfile() else ".other", partial(tar.extractfile, entry)),
+            entry.size,
+        )
+
+
+def _in_zip(path: Path, archive: zipfile.ZipFile) -> Iterator[tuple[Member, int]]:
+    for entry in archive.infolist():
+        if entry.header_offset < 0:
+            raise zipfile.BadZipFile("bytes are missing")
+        # Python unpacks bzip2 and LZMA members without any bound.
+        if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError(
+                f"{path} has a password or an unusual compression. Unpack it, and import the folder."
+            )
+        if not entry.filename.endswith("/"):
+            yield _packed(path, entry.filename, partial(archive.open, entry)), entry.file_size
 
 
 def _walk(folder: Path) -> Iterator[Path]:

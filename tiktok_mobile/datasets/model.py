@@ -1,13 +1,21 @@
 """What the reader of each format returns."""
 
 from collections import Counter
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
 
 from tiktok_mobile.records import Client, Signal
 from tiktok_mobile.store.imports import Exported, ImportedPage, Interaction
 
+if TYPE_CHECKING:
+    from tiktok_mobile.profile import Profile
+
 MAX_NAMED = 1000
+
+Profiles = Callable[[bool], "Profile"]
+"""Gives the app profile for a recording, told whether that is the sandbox's."""
 
 
 class Visit(Struct):

@@ -31,10 +31,9 @@ def _corrections(texts: set[str]) -> dict[str, str]:
     # ftfy judges a text alone, and passes over a quarter of KInIT's. Yet the fault is the recording's: where it
     # finds one, and most texts can be read again from Mac Roman, all of those are garbled.
     import ftfy
-    from ftfy.badness import is_bad
 
     known = {text: again for text in texts if (again := _from_mac_roman(text))}
-    if 2 * len(known) <= len(texts) or not any(map(is_bad, known)):
+    if 2 * len(known) <= len(texts) or all(ftfy.fix_encoding(text) != again for text, again in known.items()):
         known = {}
     return known | {
         text: fixed for text in texts - known.keys() if (fixed := ftfy.fix_encoding(text)) != text

@@ -17,7 +17,7 @@ _MARKS = re.compile(rb'"(?:__import_meta|source_platform|timestamp_collected)"\s
 
 
 class _Envelope(Struct):
-    timestamp_collected: Annotated[float, Meta(ge=0, lt=1e14)] | None = None
+    timestamp_collected: Annotated[float, Meta(ge=1e11, lt=1e14)] | None = None  # milliseconds
     source_platform: str | None = None
     source_platform_url: str | None = None
     source_url: str | None = None

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tiktok_mobile.datasets import gdpr, kinit, ndjson
 from tiktok_mobile.datasets.members import Member, is_archive, members
-from tiktok_mobile.datasets.model import Dataset, Outcome
+from tiktok_mobile.datasets.model import Dataset, Outcome, Profiles
 from tiktok_mobile.errors import InputError
 
 _START_BYTES = 2**20
@@ -16,7 +16,7 @@ _RECORDING = re.compile(rb'\d{1,10}:\d{1,10}:|(\xef\xbb\xbf)?\s*\{\s*"log"\s*:')
 _OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
 
 
-def read_datasets(found: Sequence[Member], profile: str | None, outcome: Outcome) -> Iterator[Dataset]:
+def read_datasets(found: Sequence[Member], profile: Profiles | None, outcome: Outcome) -> Iterator[Dataset]:
     if in_layout := [each for each in found if kinit.belongs(each)]:
         yield kinit.read_kinit(in_layout, outcome)
         return
@@ -27,22 +27,19 @@ def read_datasets(found: Sequence[Member], profile: str | None, outcome: Outcome
         elif member.path and is_archive(member.path):
             yield from _read_archive(member.path, profile, outcome)
         elif dataset := _read_file(member, profile, outcome):
-            generic = (
-                member.place.stem.lower().startswith("user_data")
-                and len(member.label.split("/")) + (not member.path) > 1
-            )
-            yield _named(dataset, _export_name(member) if generic else member.place.stem, [member])
+            is_export = member.place.stem.lower().startswith("user_data")
+            yield _named(dataset, _export_name(member) if is_export else member.place.stem, [member])
     for name, sections in exports.items():
         yield _named(gdpr.read_text(sections, outcome), name, sections)
 
 
-def _read_archive(path: Path, profile: str | None, outcome: Outcome) -> Iterator[Dataset]:
+def _read_archive(path: Path, profile: Profiles | None, outcome: Outcome) -> Iterator[Dataset]:
     """An archive in a folder. One in an archive has no path, so nesting ends here."""
     with members(path) as inside:
         yield from read_datasets(inside, profile, outcome)
 
 
-def _read_file(member: Member, profile: str | None, outcome: Outcome) -> Dataset | None:
+def _read_file(member: Member, profile: Profiles | None, outcome: Outcome) -> Dataset | None:
     with member.open() as file:
         start = file.read(_START_BYTES)
     if _RECORDING.match(start) or member.place.suffix.lower() == ".har":

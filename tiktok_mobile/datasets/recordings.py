@@ -6,9 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from tiktok_mobile.datasets.model import Dataset, Outcome, Visit
+from tiktok_mobile.datasets.model import Dataset, Outcome, Profiles, Visit
 from tiktok_mobile.errors import DecodeError, InputError
-from tiktok_mobile.profile import load_profile
+from tiktok_mobile.profile import Profile, load_profile
 from tiktok_mobile.records import Page, Signal
 from tiktok_mobile.store.captures import CutOff, read_capture
 from tiktok_mobile.store.imports import ImportedPage, Interaction
@@ -18,12 +18,12 @@ from tiktok_mobile.traffic.codec import Codec
 from tiktok_mobile.traffic.exchange import Exchange
 
 
-def read_recording(path: Path, label: str, profile: str | None, outcome: Outcome) -> Dataset:
+def read_recording(path: Path, label: str, profile: Profiles | None, outcome: Outcome) -> Dataset:
     dataset, visit = Dataset("recording", []), Visit()
     codec = None
     for number, exchange in enumerate(_exchanges(path, label, outcome), 1):
         request, where = exchange.request, f"request {number}"
-        codec = codec or Codec(load_profile(profile or ("sandbox" if request.simulated else "tiktok")))
+        codec = codec or Codec((profile or _shipped_profile)(request.simulated))
         problems: list[str] = []
         # A HAR gives its entries no ids, and a later export of the same session may start elsewhere.
         key = hashlib.sha256(
@@ -50,6 +50,10 @@ def read_recording(path: Path, label: str, profile: str | None, outcome: Outcome
     visit.interactions = _interactions(visit)
     dataset.visits = [visit]
     return dataset
+
+
+def _shipped_profile(simulated: bool) -> Profile:
+    return load_profile("sandbox" if simulated else "tiktok")
 
 
 def _exchanges(path: Path, label: str, outcome: Outcome) -> Iterator[Exchange]:

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator
 
 from tiktok_mobile.analysis.metrics.results import HeatMaps, Measures, Pairing
 from tiktok_mobile.analysis.metrics.series import Series
@@ -20,6 +20,7 @@ Panel = dict[str, list[Line]]
 _NUMBERED = 12
 """A larger heat map has no room for numbers in its cells."""
 
+_PERCENT = FuncFormatter(lambda share, _: f"{share * 100:g}%")
 _CONTROLS = "controls"
 _PANELS = {
     "interest_share_substring": "Interest share (substring)",
@@ -47,7 +48,7 @@ def heat_map(maps: HeatMaps, name: str, noise: float | None) -> Figure:
         value = cells[row, column]
         ink = "white" if value < (low + high) / 2 else INK
         axes.text(column + 0.5, row + 0.5, f"{value:.0%}", ha="center", va="center", size=8, color=ink)
-    bar = figure.colorbar(mesh, axes.inset_axes((1.04, 0, 0.04, 1)), format=PercentFormatter(1))
+    bar = figure.colorbar(mesh, axes.inset_axes((1.04, 0, 0.04, 1)), format=_PERCENT)
     if noise is not None:
         bar.ax.axhline(noise, color=COLOURS[1], linewidth=2.5)
         bar.ax.set_title("noise in red", size=8, color=COLOURS[1])
@@ -104,7 +105,7 @@ def _plot(panels: dict[str, Panel], across: str) -> Figure | None:
     treated = [group for group in groups if group != _CONTROLS]
     colours = {_CONTROLS: GREY} | {group: COLOURS[at % len(COLOURS)] for at, group in enumerate(treated)}
     rows, legend = -(-len(panels) // 2), 0.25 * -(-len(groups) // 3)
-    figure, grid = new_figure(2.1 * rows + legend + 0.2, rows, 2, gap=0.6, bottom=0.55 + legend, top=0.45)
+    figure, grid = new_figure(2.5 * rows + legend + 0.2, rows, 2, gap=0.6, bottom=0.55 + legend, top=0.45)
     for axes in grid[len(panels) :]:
         axes.remove()
     for axes, (title, panel) in zip(grid, panels.items(), strict=False):
@@ -115,9 +116,7 @@ def _plot(panels: dict[str, Panel], across: str) -> Figure | None:
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         if not title.startswith("Semantic"):
-            axes.yaxis.set_major_formatter(
-                EngFormatter(sep="") if title.startswith("Mean") else PercentFormatter(1)
-            )
+            axes.yaxis.set_major_formatter(EngFormatter(sep="") if title.startswith("Mean") else _PERCENT)
     handles = [Line2D([], [], color=colours[group]) for group in groups]
     figure.legend(handles, [label(group, 24) for group in groups], loc="lower center", ncols=3)
     return figure

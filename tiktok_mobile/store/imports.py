@@ -145,5 +145,8 @@ def drop_history(db: Database, account: str) -> None:
         for table in ("served", "imported_pages"):
             db.execute(f"DELETE FROM {table} WHERE page IN (SELECT id FROM pages WHERE feed = ?)", feed)
         db.execute("DELETE FROM pages WHERE feed = ?", feed)
-        db.execute("DELETE FROM feeds WHERE id = ?", feed)
+        experiment = db.value("DELETE FROM feeds WHERE id = ? RETURNING experiment", feed)
+        db.execute(
+            "DELETE FROM experiments WHERE id = ? AND id NOT IN (SELECT experiment FROM feeds)", experiment
+        )
         db.execute("DROP INDEX dropping")

@@ -14,6 +14,7 @@ from tiktok_mobile.store.imports import HISTORY
 
 class Viewing(NamedTuple):
     feed: int | None
+    source: str
     on_topic: int | None
     intended_ms: int | None
     actual_ms: int | None
@@ -35,9 +36,9 @@ def servings(db: Database, account: str | None = None) -> Iterator[Serving]:
     viewings = {
         served: Viewing(*rest)
         for served, *rest in db.stream(
-            "SELECT served, feed, on_topic, intended_ms, actual_ms, (SELECT group_concat(kind) FROM actions"
+            "SELECT served, feed, source, on_topic, intended_ms, actual_ms, (SELECT group_concat(kind) FROM actions"
             " WHERE actions.shown = shown.id AND state IN ('done', 'undone'))"
-            " FROM shown WHERE ?1 IS NULL OR account = ?1 ORDER BY id DESC",
+            " FROM shown WHERE ?1 IS NULL OR account = ?1 ORDER BY source IN ('feed', 'fetch'), id DESC",
             account,
         )
     }

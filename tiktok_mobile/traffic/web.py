@@ -1,7 +1,7 @@
 """The website's item lists as records: its responses, the batch that a page embeds, and single items."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Annotated, Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
@@ -96,13 +96,23 @@ class _Hit(Struct):
 
 
 class _Response(_Camel):
-    item_list: list[Raw] | None = None
+    item_list: Sequence[Any] | None = None
     search_videos: list[Raw] | None = field(default=None, name="item_list")
     search_top: list[_Hit] | _Camel | str | None = field(default=None, name="data")
     extra: _Extra | None = None
     has_more: bool | None = None
     search_has_more: bool | None = field(default=None, name="has_more")
     status_code: int | None = None
+
+
+class _SoundResponse(_Response):
+    """Read in one pass, which a single bad item spoils."""
+
+    item_list: list[_Item] | None = None
+
+
+class _FlawedResponse(_Response):
+    item_list: list[Raw] | None = None
 
 
 class _Context(Struct):
@@ -123,13 +133,16 @@ def parse_page(
     body: bytes, source: Source = "feed", at_ms: int = 0, problems: list[str] | None = None
 ) -> Page:
     """A For You or search response. Without `at_ms`, its time is the server's. Bad items go to `problems`."""
-    response: _Response = decode_json(body, _Response)
+    try:
+        response: _Response = decode_json(body, _SoundResponse)
+    except DecodeError:
+        response = decode_json(body, _FlawedResponse)
     hits = response.search_top if isinstance(response.search_top, list) else []
     entries = response.item_list or response.search_videos or [hit.item for hit in hits if hit.item]
     if not entries and response.status_code:
         raise DecodeError(f"the site answered with status {response.status_code} and no items")
     extra = response.extra or _Extra()
-    if not entries and response == _Response():
+    if not entries and response == type(response)():
         raise DecodeError("it has no itemList, so it is not a response of the website's feed")
     items, bad = _items(entries)
     if problems is not None:
@@ -149,7 +162,10 @@ def parse_html(html: bytes, source: Source = "feed", at_ms: int = 0) -> Page | N
 
 def parse_item(entry: bytes | Raw) -> Item:
     """One entry of an item list."""
-    raw: _Item = decode_json(entry, _Item)
+    return _item(decode_json(entry, _Item))
+
+
+def _item(raw: _Item) -> Item:
     key = raw.id or (raw.live_room_info and raw.live_room_info.id)
     if not key:
         raise DecodeError("the item has no id")
@@ -230,11 +246,11 @@ def _replace_half(escape: re.Match[bytes]) -> bytes:
     return rb"\ufffd" if escape[1] else escape[0]
 
 
-def _items(entries: Iterable[Raw]) -> tuple[tuple[Item, ...], list[str]]:
+def _items(entries: Iterable[_Item | Raw]) -> tuple[tuple[Item, ...], list[str]]:
     items, bad = [], []
     for position, entry in enumerate(entries, 1):
         try:
-            items.append(parse_item(entry))
+            items.append(parse_item(entry) if isinstance(entry, Raw) else _item(entry))
         except DecodeError as error:
             bad.append(f"item {position}: {error}")
     return tuple(items), bad

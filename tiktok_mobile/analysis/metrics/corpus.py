@@ -18,7 +18,7 @@ _COUNTS = {
     "comments": "comment_count",
 }
 
-MAX_ALONG = 8 * WINDOW
+MAX_ALONG = 4 * WINDOW
 """How many videos of a stretch are paired, where a measure is taken many times along a feed."""
 
 

@@ -41,13 +41,17 @@ def compare(
     controls = _members(twins) or [each for each in others if each.is_control][:1]
     corpus = Corpus(_members([(a, b), *twins]) + controls, persona)
     noise = _noise(corpus, twins)
+    profiles = _profile(corpus, a, b, matches), _profile(corpus, b, a, matches)
+    known = dict(zip((a, b), profiles, strict=True))
     return Comparison(
         **msgspec.structs.asdict(_beside(corpus.between(a, b), noise)),
         simulated=simulated,
         bucket=corpus.bucket,
         persona=tuple(persona),
-        accounts=(_profile(corpus, a, b, matches), _profile(corpus, b, a, matches)),
-        controls=spreads(_profile(corpus, each, None, {}).figures() for each in controls),
+        accounts=profiles,
+        controls=spreads(
+            (known.get(each) or _profile(corpus, each, None, {})).figures() for each in controls
+        ),
         noise=noise,
     )
 

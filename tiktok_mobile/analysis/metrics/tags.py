@@ -49,5 +49,7 @@ def values(video: Video, facet: Facet) -> Iterable[str]:
     """A video's id, creator, sound or hashtags. An unknown creator or sound is nothing."""
     if facet == "hashtag":
         return clean_tags(video.hashtags)
-    value = video.id if facet == "video" else video.author_id if facet == "creator" else video.music_id
+    if facet == "video":
+        return (video.id,)
+    value = video.author_id if facet == "creator" else video.music_id
     return (value,) if value not in ("", "0") else ()
