@@ -110,7 +110,7 @@ def test_a_run_that_lacks_an_arm_drops_out():
     without = Arm(a.on_topic * present, 200 * present), b
     rest = Arm(a.on_topic[1:], 200), Arm(b.on_topic[1:], 200)
     np.testing.assert_allclose(blocked_t(*without), blocked_t(*rest))
-    assert permutation_p(*without) == approx(permutation_p(*rest))
+    np.testing.assert_allclose(permutation_p(*without), permutation_p(*rest))
 
 
 @quick

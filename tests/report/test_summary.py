@@ -11,6 +11,7 @@ from tiktok_mobile.experiment.design import Design, load_design
 from tiktok_mobile.records import Event, Experiment, Label, Signal
 from tiktok_mobile.report import Report, summarise
 from tiktok_mobile.report.evidence import with_other_topics
+from tiktok_mobile.report.words import percent
 
 
 def pair(phases=1, runs=3, contrast=None, **keys):
@@ -188,3 +189,7 @@ def test_a_videos_own_label_counts_and_not_the_one_that_drove_the_action(store):
     store.add_labels(CLASSIFIER, {corrected: Label(False), fetched: Label(True)})
     (row,) = summarise(store).feeds
     assert (row.on_topic, row.labelled, row.unlabelled) == (1, 2, 1)
+
+
+def test_an_exact_half_rounds_alike_however_it_was_summed():
+    assert {percent(0.0995), percent(0.09949999999999999), percent(199 / 2000)} == {"10.0%"}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tiktok_mobile.analysis.plan import ANALYSIS
 from tiktok_mobile.records import Feed, Impression
+from tiktok_mobile.report.conduct import EXAMPLES
 from tiktok_mobile.report.evidence import Evidence
 from tiktok_mobile.report.result import FeedRow, Report
 from tiktok_mobile.report.sections import Block, Facts, Fold, Heading, Section, Table
@@ -33,6 +34,8 @@ def conduct(report: Report, evidence: Evidence) -> Section:
             Heading("Routine events"),
             *(Fold(it.summary, it.examples) for it in report.routine_events),
         ]
+    if any(each.count > len(each.examples) >= EXAMPLES for each in report.deviations + report.routine_events):
+        blocks.append(f"Each list stops at its first {EXAMPLES} lines.")
     blocks += [Heading("Attrition"), *_attrition(report, evidence)]
     if report.watch_times:
         blocks += [Heading("Watch times"), _watch_times(report)]

@@ -36,7 +36,7 @@ EVENTS = ROUTINE | {
 
 
 def watch_times(evidence: Evidence) -> list[WatchTimes]:
-    timed = [shown for feed in evidence.experiment.feeds for shown in feed.shown if shown.intended_ms]
+    timed = [it for feed in evidence.experiment.feeds for it in feed.shown if it.intended_ms and it.counted]
     rows = []
     for kind, targeted in (("targeted", True), ("skipped", False)):
         times = [(it.intended_ms, it.actual_ms, it.confirmed_ms) for it in timed if it.targeted == targeted]
@@ -104,7 +104,7 @@ def _from_feeds(evidence: Evidence) -> Iterator[Deviation]:
 
 def _from_events(evidence: Evidence) -> Iterator[Deviation]:
     by_kind = defaultdict(list)
-    for event in evidence.events:
+    for event in sorted(evidence.events, key=lambda event: (event.at_ms, event.account)):
         if event.kind != "gap":  # counted from the feeds
             by_kind[event.kind].append(event)
     for kind, events in by_kind.items():

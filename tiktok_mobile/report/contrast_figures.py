@@ -30,8 +30,9 @@ def _rows(contrasts: Sequence[ContrastResult], step: float, right: float) -> tup
     axes.set(yticks=[], ylim=(len(contrasts), 0))
     axes.spines.left.set_visible(False)
     for row, contrast in enumerate(contrasts):
-        question = label(contrast.question, 92)
-        _text(axes, 0, row + 0.14 / step, question, bbox={"color": "white", "pad": 1.5})
+        question = label(contrast.question, 130)
+        size = min(10, 940 / len(question))  # A long question shrinks to fit its line.
+        _text(axes, 0, row + 0.14 / step, question, size=size, bbox={"color": "white", "pad": 1.5})
     return figure, axes
 
 

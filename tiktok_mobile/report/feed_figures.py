@@ -138,6 +138,9 @@ class FeedFigures:
             axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10], integer=True))
             axes.tick_params(labelleft=place % columns == 0)
             axes.grid(axis="y")
+        if len(starts) == 2:
+            for phase, start in starts.items():
+                grid[0].text(start + edges[-1] * 0.03, top * 0.92, f"Phase {phase}", size=8, color=MUTED)
         for axes in grid[len(panels) :]:
             axes.remove()
         figure.supxlabel("Videos shown", x=0.53, y=0.1 / height, size=10, color=MUTED)

@@ -6,7 +6,7 @@ from tiktok_mobile.report.feed_figures import FeedFigures
 from tiktok_mobile.report.result import ContrastResult, Report
 from tiktok_mobile.report.sections import Block, Facts, Fold, Heading, Section, Table
 from tiktok_mobile.report.tables import role_table
-from tiktok_mobile.report.words import NOTHING, count, p_is, p_value, percent, phases, points, span
+from tiktok_mobile.report.words import NOTHING, corrected, count, p_is, p_value, percent, phases, points, span
 
 
 def feeds(report: Report, evidence: Evidence) -> Section:
@@ -92,7 +92,5 @@ def _tests(contrast: ContrastResult) -> Facts:
     if z_test := contrast.pooled_z:
         facts["The paper's z-test"] = f"{p_is(z_test.p)}; z={z_test.z:z.2f}"
     if contrast.corrected_effect is not None:
-        facts["Corrected for classifier error"] = (
-            f"{points(contrast.corrected_effect)} points; 95% interval {span(contrast.corrected_interval)}"
-        )
+        facts["Corrected for classifier error"] = corrected(contrast)
     return Facts(facts)

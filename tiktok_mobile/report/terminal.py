@@ -32,6 +32,8 @@ def _experiment(report: Report) -> Iterator[str]:
         yield ""
         yield wrap(f"{contrast.question} {contrast.answer.upper()}.")
         yield wrap(contrast.explanation, "  ")
+        if contrast.corrected_effect is not None:
+            yield wrap(f"Corrected for classifier error: {words.corrected(contrast)}.", "  ")
         if tests := _tests(contrast):
             yield wrap(tests, "  ")
     if report.measures and report.measures.pairs:

@@ -2,9 +2,12 @@
 
 import re
 from datetime import UTC, datetime
+from typing import TYPE_CHECKING
 
-from tiktok_mobile.analysis.plan import Question
 from tiktok_mobile.report.result import ContrastResult, Interval, Report
+
+if TYPE_CHECKING:  # It loads scipy, which other commands that use these words don't need.
+    from tiktok_mobile.analysis.plan import Question
 
 NOTHING = "–"
 SIMULATED = "These numbers come from the sandbox's recommender. They say nothing about TikTok."
@@ -12,6 +15,9 @@ UNFINISHED = (
     "This experiment is unfinished. Tests use the finished feeds alone, and answers are provisional: "
     "stopping once they look right makes a false one more likely."
 )
+
+_NUDGE = 1 + 1e-9
+"""Shares of 200 videos often end in an exact half, which must round alike however it was summed."""
 
 # Controls, which a terminal obeys and XML forbids, and overrides of the writing direction.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
@@ -26,11 +32,11 @@ def count(number: int, noun: str) -> str:
 
 
 def percent(share: float | None) -> str:
-    return NOTHING if share is None else f"{share:.1%}"
+    return NOTHING if share is None else f"{share * _NUDGE:.1%}"
 
 
 def points(effect: float | None) -> str:
-    return NOTHING if effect is None else f"{effect * 100:+z.1f}".replace("-", "−")
+    return NOTHING if effect is None else f"{effect * _NUDGE * 100:+z.1f}".replace("-", "−")
 
 
 def span(interval: Interval | None) -> str:
@@ -72,7 +78,15 @@ def phases(contrast: ContrastResult) -> str:
     return f"phase{'s' * (len(contrast.phases) > 1)} {', '.join(map(str, contrast.phases))}"
 
 
-def put_in_words(result: ContrastResult, question: Question, topic: str, alpha: float) -> None:
+def corrected(contrast: ContrastResult) -> str:
+    return _difference(contrast.corrected_effect, contrast.corrected_interval)
+
+
+def _difference(effect: float | None, interval: Interval | None) -> str:
+    return f"{points(effect)} points" + (f" (95% interval {span(interval)})" if interval else "")
+
+
+def put_in_words(result: ContrastResult, question: "Question", topic: str, alpha: float) -> None:
     """Fill in the result's question, answer and explanation."""
     a, b = result.a, result.b
     if not result.question:
@@ -83,15 +97,15 @@ def put_in_words(result: ContrastResult, question: Question, topic: str, alpha: 
         result.answer, result.explanation = "No data yet", "No run has a finished feed on both sides."
         return
     result.answer, reason = _answer(result, question, alpha)
-    interval = f" (95% interval {span(result.account_level.interval)})" if result.account_level else ""
+    interval = result.account_level.interval if result.account_level else None
     result.explanation = (
         f"{topic[:1].upper()}{topic[1:]} made up {percent(a.share)} of the feed of {a.label}, "
         f"and {percent(b.share)} for {b.label}: "
-        f"a difference of {points(result.effect)} points{interval}. {reason}"
+        f"a difference of {_difference(result.effect, interval)}. {reason}"
     ).strip()
 
 
-def _answer(result: ContrastResult, question: Question, alpha: float) -> tuple[str, str]:
+def _answer(result: ContrastResult, question: "Question", alpha: float) -> tuple[str, str]:
     margin = f"the margin of {question.margin * 100:g} points"
     match result.verdict:
         case "descriptive":
