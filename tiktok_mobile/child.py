@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
@@ -128,6 +129,15 @@ class Parent:
         self._out = os.fdopen(os.dup(1), "wb")
         os.dup2(2, 1)  # a library that prints must not garble the replies
         self._lock = threading.Lock()
+        threading.Thread(target=self._outlive_briefly, args=(os.getppid(),), daemon=True).start()
+
+    @staticmethod
+    def _outlive_briefly(parent: int) -> None:
+        """The pipe's end isn't always seen: a parent killed while Frida attaches leaves the main thread stuck."""
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        time.sleep(EXIT_SECONDS / 2)
+        os._exit(1)
 
     def _write(self, line: _Line) -> None:
         with self._lock, suppress(OSError):
