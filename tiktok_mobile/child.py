@@ -3,6 +3,7 @@
 import gc
 import itertools
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -122,6 +123,11 @@ class Child:
         self.process.stdout.close()
 
 
+def vanish() -> None:
+    """End this process without running its exit handlers, in which Frida's agent can wait for ever."""
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
 class Parent:
     """The child's end of the pipes."""
 
@@ -137,7 +143,7 @@ class Parent:
         while os.getppid() == parent:
             time.sleep(0.5)
         time.sleep(EXIT_SECONDS / 2)
-        os._exit(1)
+        vanish()
 
     def _write(self, line: _Line) -> None:
         with self._lock, suppress(OSError):

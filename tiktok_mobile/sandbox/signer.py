@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from tiktok_mobile.child import Parent
+from tiktok_mobile.child import Parent, vanish
 from tiktok_mobile.sandbox.clock import open_clock
 from tiktok_mobile.sandbox.signature import sign
 
@@ -42,3 +42,4 @@ if __name__ == "__main__":
         ctypes.CDLL(None).prctl(PR_SET_PTRACER, ANY_PROCESS, 0, 0, 0)
     functions = Functions()
     Parent().serve({"load": functions.load, "call": functions.call})
+    vanish()
