@@ -23,9 +23,9 @@ class App:
         """`spawn` starts the app at a link, in place of the launcher, for one that needs a script from its start."""
         self.phone, self.package, self.profile, self.inbox = phone, package, profile, inbox
         self.selectors = profile.selectors_for(language)
-        self._spawn = spawn or self._start
+        self._spawn = spawn or self.start
 
-    def _start(self, link: str | None) -> None:
+    def start(self, link: str | None) -> None:
         if link:
             self.phone.shell(
                 "am", "start", "-W", "-a", "android.intent.action.VIEW", "-d", link, self.package

@@ -28,6 +28,9 @@ class Runner:
         self._lab, self._store, self._experiment, self._progress = lab, lab.store, experiment, progress
         self._design = Design.model_validate(experiment.design)
         self._feeds = self._store.feeds(experiment.id)
+        self._by_seat: dict[tuple[int, str | None], list[Feed]] = {}
+        for feed in self._feeds:
+            self._by_seat.setdefault((feed.run, feed.role), []).append(feed)
         self._labeller = Labeller(self._store, classifier)
         self._stop = threading.Event()
 
@@ -62,7 +65,7 @@ class Runner:
         """The earlier feeds of the account that this feed's account is a clone of."""
         role = self._design.first(feed.role)[1].clone
         run = 1 if role and self._design.first(role)[0].shared else feed.run
-        return [it for it in self._feeds if (it.role, it.run) == (role, run) and it.phase < feed.phase]
+        return [it for it in self._by_seat.get((run, role), ()) if it.phase < feed.phase]
 
     def _given_up(self, feed: Feed) -> bool:
         """A retired account is left out, and so are the clones of a history that it didn't finish."""

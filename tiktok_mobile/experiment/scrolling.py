@@ -56,6 +56,11 @@ class Scroller:
         except Exception:
             with suppress(TmobileError):  # the first error is the one to tell
                 self.viewer.park()
+            with suppress(TmobileError):
+                if missed := self.inbox.reconcile("other"):
+                    self.inbox.note(
+                        "interrupted", f"{missed} played as the feed broke off, and aren't counted"
+                    )
             raise
         self.viewer.park()
         self._reconcile()
