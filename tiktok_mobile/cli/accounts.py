@@ -1,5 +1,6 @@
 """Commands that act for one account: `account`, `clone`, `fetch-feed` and `undo`."""
 
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -161,12 +162,11 @@ def retire(name: AccountName, study: StudyOption = DEFAULT_STUDY, as_json: JsonO
 
 @accounts.command("open")
 def open_account(name: AccountName, study: StudyOption = DEFAULT_STUDY) -> None:
-    """Show a web account's browser until you close it, to solve a challenge or log in again."""
+    """Show an account's app or browser, to solve a challenge or log in again. Ctrl-C ends it."""
     from tiktok_mobile.study.study import Study
-    from tiktok_mobile.study.web_driver import show_window
 
-    with Study.open(study, create=False) as opened:
-        show_window(opened, name)
+    with Study.open(study, create=False) as opened, suppress(KeyboardInterrupt):
+        opened.account(name).attend()
 
 
 @accounts.command("request-data")

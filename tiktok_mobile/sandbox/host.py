@@ -1,4 +1,4 @@
-"""The sandbox's process: the platform, and the phones behind one adb server."""
+"""The sandbox's process: the platform, its website, and the phones behind one adb server."""
 
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from tiktok_mobile.sandbox.faults import Fault
 from tiktok_mobile.sandbox.gateway import Gateway
 from tiktok_mobile.sandbox.phone import CA_FOLDER, Phone
 from tiktok_mobile.sandbox.platform import API_HOST, LOG_HOST, MEDIA_HOST, Platform
+from tiktok_mobile.sandbox.site import SITE_HOST, Site
 from tiktok_mobile.traffic.codec import Codec
 
 
@@ -26,7 +27,14 @@ class Host:
             self._folder, dict.fromkeys((API_HOST, LOG_HOST, MEDIA_HOST), self.platform.handle)
         )
         self.adb = AdbServer()
-        return {"adb": self.adb.port, "gateway": self.gateway.port}
+        self.site = Site(self.platform, virtual, faults)
+        site = {SITE_HOST: self.site.handle}
+        return {
+            "adb": self.adb.port,
+            "gateway": self.gateway.port,
+            "site": Gateway(self._folder, site).port,
+            "site with login": Gateway(self._folder, site, asks_login=True).port,
+        }
 
     def plug(self, device: str, truth: dict[str, Any], proxy_port: int, ca: str, language: str) -> str:
         """Switch on a phone that is already set up for the proxy, and return its app's signing key."""
@@ -43,10 +51,18 @@ class Host:
         if phone := self.adb.phones.pop(device, None):
             phone.power_off()
 
+    def visit(self, device: str, truth: dict[str, Any]) -> str:
+        clock = open_clock(self._folder, device, self._virtual)
+        return self.site.visit(device, msgspec.convert(truth, Truth), clock)
+
+    def leave(self, device: str) -> None:
+        self.site.leave(device)
+
 
 def main() -> None:
     host = Host()
-    Parent().serve({operation.__name__: operation for operation in (host.start, host.plug, host.unplug)})
+    operations = (host.start, host.plug, host.unplug, host.visit, host.leave)
+    Parent().serve({operation.__name__: operation for operation in operations})
     for device in list(host.adb.phones):
         host.unplug(device)
 

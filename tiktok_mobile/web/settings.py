@@ -4,5 +4,11 @@ from tiktok_mobile.profile import Section
 
 
 class WebSettings(Section):
+    real: bool = False
+    """Use TikTok's website. A study that names real devices does so without this."""
     browser: str | None = None
     """Chrome or Chromium, if it isn't on PATH."""
+    profile: str | None = None
+    """A file of changes to the shipped web profile."""
+    headless: bool | None = None
+    """By default a real study's windows are visible, and the sandbox's are not."""
