@@ -69,6 +69,8 @@ def test_notes_and_the_designs_own_creators():
     )
     other = masker.item(Item(Video("2", author_id="22222222", nickname="Some One"), handle="someone"))
     assert (star.video.author_id, star.handle, star.video.signature) == ("11111111", "Star", "")
+    masker.item(Item(Video("3", author_id="11111111")))
+    assert masker.item(Item(Video("4", author_id="44444444"))).video.author_id.startswith("creator_")
     note = "emulator-5554 as 7001002003004005 saw Some One (22222222) via http://me:pw@proxy/a?token=1"
     assert masker.screen_text(note) == (
         f"[removed] as [removed] saw [creator] ({other.video.author_id}) via http://proxy/a"

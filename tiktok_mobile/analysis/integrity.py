@@ -209,13 +209,16 @@ def _wrong_regions(places: Sequence[_Place], declared: dict[str, str]) -> Iterat
         reported[place.feed.account].update(each.region for each in place.responses if each.region)
     for place in places:
         feed, phases = place.feed, place.experiment.design.get("phases", ())
-        planned = [phase["roles"].get(feed.role, {}).get("region") for phase in phases[: feed.phase]]
-        expected = next(filter(None, reversed(planned)), None) or declared.get(feed.account)
-        basis = "was planned"
-        if not expected and reported[feed.account]:
-            expected, basis = reported[feed.account].most_common(1)[0][0], "is usual for this account"
+        planned = [phase["roles"].get(feed.role, {}).get("region") for phase in phases]
+        usual = reported[feed.account]
+        if any(planned):  # it may move between phases
+            expected, basis = planned[feed.phase - 1], "was planned"
+        elif declared.get(feed.account):
+            expected, basis = declared[feed.account], "is the account's region"
+        else:
+            expected, basis = max(usual, key=usual.__getitem__, default=""), "is usual for this account"
         wrong = [each for each in place.responses if each.region and each.region != expected]
-        if wrong:
+        if expected and wrong:
             regions = ", ".join(sorted({each.region for each in wrong}))
             share = f"{len(wrong):,} of {len(place.responses):,} responses"
             summary = f"was placed in {regions} by {share}; {expected} {basis}."

@@ -124,13 +124,14 @@ def export(
     """Write one row for each served item, in time order."""
     from tiktok_mobile.datasets.bundle import export_bundle
     from tiktok_mobile.datasets.export import export_items
+    from tiktok_mobile.report.words import count
     from tiktok_mobile.store import Store
 
     if bundle and (format or account):
         raise typer.BadParameter("a bundle is the whole study; leave out --format and --account.")
     with Store(study) as store:
         items, named = export_bundle(store, out) if bundle else (export_items(store, out, format, account), 0)
-    note(f"Exported {items:,} {'SIMULATED ' * store.simulated}items{f' to {out}' if out else ''}.")
+    note(f"Exported {count(items, 'SIMULATED ' * store.simulated + 'item')}{f' to {out}' if out else ''}.")
     if named:
         note(
             f"The {named:,} creators that the design lists keep their ids and @names, as part of the design."

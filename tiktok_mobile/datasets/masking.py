@@ -45,7 +45,7 @@ class Masker:
     def item(self, item: Item) -> Item:
         video = item.video
         if video.author_id in self._kept or item.handle.lower() in self._kept:
-            self._kept |= {video.author_id, item.handle.lower()}
+            self._kept |= {video.author_id, item.handle.lower()} - {""}
         names = [name for name in (video.nickname, item.handle) if len(name) >= _MIN_NAME]
         self._creators.add(video.author_id)
         self._names.update(names)

@@ -60,7 +60,7 @@ class Member(NamedTuple):
 
 def is_archive(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(2) == b"PK" or path.name.lower().endswith((*_TAR_SUFFIXES, ".zip"))
+        return file.read(2) == b"PK" or path.name.lower().endswith(_TAR_SUFFIXES)
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from tiktok_mobile.traffic.exchange import Exchange
 
 def read_recording(path: Path, label: str, profile: Profiles | None, outcome: Outcome) -> Dataset:
     dataset, visit = Dataset("recording", []), Visit()
-    codec = None
+    codec, simulated = None, set()
     for number, exchange in enumerate(_exchanges(path, label, outcome), 1):
         request, where = exchange.request, f"request {number}"
         codec = codec or Codec((profile or _shipped_profile)(request.simulated))
@@ -44,9 +44,10 @@ def read_recording(path: Path, label: str, profile: Profiles | None, outcome: Ou
             ids = hashlib.sha256(" ".join(item.video.id for item in page.items).encode()).hexdigest()[:8]
             visit.pages.append(ImportedPage(key + ids, page, exchange.at_ms, where, owner))
         if (page and page.items) or key in visit.signals:
-            if (visit.pages[:-1] or visit.signals.keys() - {key}) and request.simulated != dataset.simulated:
-                raise InputError(f"{label} mixes the sandbox's traffic with real traffic. Import them apart.")
-            dataset.simulated = request.simulated
+            simulated.add(request.simulated)
+    if len(simulated) > 1:
+        raise InputError(f"{label} mixes the sandbox's traffic with real traffic. Import them apart.")
+    dataset.simulated = True in simulated
     visit.interactions = _interactions(visit)
     dataset.visits = [visit]
     return dataset

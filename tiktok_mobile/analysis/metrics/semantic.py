@@ -81,7 +81,7 @@ class _Adagrad:
 
 
 def _sigmoid(x: Vectors) -> Vectors:
-    return ((np.tanh(x / 2) + 1) / 2).astype(np.float32, copy=False)
+    return np.asarray((np.tanh(x / 2) + 1) / 2, np.float32)
 
 
 def mean_cosine(a: Vectors, b: Vectors | None = None) -> float | None:
