@@ -161,7 +161,7 @@ def test_each_kind_of_body_is_recognised_alone(codec):
 
 @pytest.mark.parametrize("data", [b"hello", b"\x89PNG\r\n", b"{}", b'{"a":' * 100_000, b"[1]"], ids=range(5))
 def test_a_body_that_isnt_the_apps(codec, data):
-    with pytest.raises(DecodeError, match="right file"):
+    with pytest.raises(DecodeError, match=r"right file|JSON body"):
         codec.decode_body(data)
 
 

@@ -41,6 +41,8 @@ class Redaction(Struct):
 class CaptureFile:
     def __init__(self, path: Path) -> None:
         self.path = path
+        if not path.stat().st_size:
+            raise DecodeError(f"{path} is empty. Record or export it again.")
         self._is_body = capture_reader(path) is None
         first = None if self._is_body else next(read_capture(path), None)
         self.simulated = bool(first and first.request.simulated)

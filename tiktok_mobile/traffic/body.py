@@ -59,6 +59,10 @@ def number(value: Any) -> int | None:
     return whole if abs(whole) < 2**63 else None
 
 
+def is_json(plain: bytes) -> bool:
+    return plain.removeprefix(b"\xef\xbb\xbf").lstrip()[:1] == b"{"
+
+
 def pairs(encoded: str) -> dict[str, str]:
     split = (pair.partition("=") for pair in encoded.split("&") if pair)
     return {name: unquote_plus(value) for name, _, value in split}
@@ -122,11 +126,15 @@ class Body:
     def parse(cls, plain: bytes, packing: str, message: type[protobuf.Message] | None) -> "Body":
         """`message` is what the body is if it isn't JSON; without one it is a form."""
         try:
-            if plain.removeprefix(b"\xef\xbb\xbf").lstrip()[:1] == b"{":
+            if is_json(plain):
                 return cls(json.loads(plain), packing)
             return cls(message.FromString(plain) if message else plain.decode(), packing)
         except RecursionError:
             raise DecodeError("A JSON body nests too deeply to be the app's.") from None
+        except json.JSONDecodeError as error:
+            raise DecodeError(
+                f"A JSON body is cut off or damaged ({error.msg}). Record or save it again."
+            ) from None
         except (ValueError, protobuf.DecodeError):
             raise DecodeError(
                 f"A body is neither JSON nor {message.DESCRIPTOR.name if message else 'a form'}, or is cut off. "

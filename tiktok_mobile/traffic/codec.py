@@ -13,7 +13,7 @@ from tiktok_mobile.app_files import load_dictionary, load_message
 from tiktok_mobile.errors import DecodeError, InputError
 from tiktok_mobile.profile import Endpoint, Profile
 from tiktok_mobile.records import Page, Signal
-from tiktok_mobile.traffic.body import Body, field, number, pairs, text
+from tiktok_mobile.traffic.body import Body, field, is_json, number, pairs, text
 from tiktok_mobile.traffic.exchange import Exchange, Message, Origin, Request, Response
 from tiktok_mobile.traffic.identity import cookies
 from tiktok_mobile.traffic.packing import APP_ZSTD, pack, packing_of, unpack
@@ -175,8 +175,8 @@ class Codec:
     def decode_body(self, data: bytes) -> Decoded:
         """One body saved without its request: a feed or search response, or what any request carries."""
         plain, _ = self.unpack(Message(body=data))
-        readings = []
-        for schema in (self.feed_response, self.feed_request, None):
+        readings = [Body.parse(plain, "", None).fields] if is_json(plain) else []
+        for schema in () if readings else (self.feed_response, self.feed_request, None):
             with suppress(DecodeError):
                 readings.append(Body.parse(plain, "", schema).fields)
         for fields, endpoint in product(readings, REPORTS):
