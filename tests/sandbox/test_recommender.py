@@ -94,3 +94,8 @@ def test_an_unknown_world_lists_the_known():
     assert load_world(" Paper") is WORLDS["paper"]
     with pytest.raises(InputError, match="Choose one of: paper, deaf, sticky"):
         load_world("papr")
+
+
+def test_a_stray_mark_fades_with_unmarked_skips():
+    history = [signal("not_interested", COOKING[0]), *(signal("watch", item, 1000) for item in COOKING[1:20])]
+    assert taught(history).shares() == pytest.approx(account().shares(), rel=0.01)

@@ -38,6 +38,10 @@ Catalogue = Annotated[
 Backend = Annotated[
     str | None, typer.Option(metavar="BACKEND", help="local, keywords or openai. [default: the study's]")
 ]
+Yes = Annotated[bool, typer.Option("--yes", help="Confirm the plan of a real study.")]
+Client = Annotated[
+    str | None, typer.Option(metavar="app|web", help="The Android app, or the website. [default: app]")
+]
 Again = Annotated[bool, typer.Option("--again", help="Repeat a finished experiment with new accounts.")]
 
 
@@ -48,11 +52,13 @@ def run(
     keywords: KeywordsOption = None,
     runs: Runs = None,
     n: Videos = None,
+    client: Client = None,
     seed: Seed = 1,
     world: World = None,
     catalogue: Catalogue = None,
     classifier: Backend = None,
     again: Again = False,
+    yes: Yes = False,
     study: StudyOption = DEFAULT_STUDY,
     as_json: JsonOption = False,
 ) -> None:
@@ -70,8 +76,9 @@ def run(
         "catalogue": catalogue,
         "classifier": classifier,
         "again": again,
+        "yes": yes,
     }
-    carry_out(load_design(design, runs=runs, n=n), study, as_json, **options)
+    carry_out(load_design(design, runs=runs, n=n, client=client), study, as_json, **options)
 
 
 @experiments.command()
@@ -79,9 +86,7 @@ def factors(
     scenario: Annotated[
         str, typer.Option(metavar="NAME", help="S0 to S16, or another from `tmobile experiment list`.")
     ],
-    client: Annotated[
-        str, typer.Option(metavar="app|web", help="The Android app, or the website in a browser.")
-    ] = "app",
+    client: Client = None,
     pairs: Annotated[
         int,
         typer.Option(min=1, max=1000, help="Pairs of a control and a treated account. One gets no verdict."),
@@ -99,6 +104,7 @@ def factors(
     world: World = None,
     catalogue: Catalogue = None,
     again: Again = False,
+    yes: Yes = False,
     study: StudyOption = DEFAULT_STUDY,
     as_json: JsonOption = False,
 ) -> None:
@@ -113,13 +119,13 @@ def factors(
     design = scenario_design(
         scenario,
         listed=entries,
-        client=client.lower(),
+        client=client or "app",
         pairs=pairs,
         visits=visits,
         n=n,
         wait_hours=wait_hours,
     )
-    carry_out(design, study, as_json, seed=seed, world=world, catalogue=catalogue, again=again)
+    carry_out(design, study, as_json, seed=seed, world=world, catalogue=catalogue, again=again, yes=yes)
 
 
 def carry_out(design: "Design", folder: Path, as_json: bool, **options: Any) -> None:

@@ -82,7 +82,7 @@ class Tastes:
             self._peak.ravel()[cells] = peak
             rate *= (peak < WANTED) | (interest > peak / 2)
         self._interest.ravel()[cells] = interest + rate * (reward - interest)
-        muted = self._muted.take(cells)
+        muted = self._muted.take(cells) * (1 - np.float32(world.mute_fading) * (doublings == 0))
         self._muted.ravel()[cells] = muted - reward / 2 * np.maximum(muted - world.lasting_muting, 0)
         if world.echo_pull:
             self._recent *= 1 - 1 / ECHO_VIEWINGS

@@ -34,6 +34,8 @@ class World:
     """The part of a topic's weight that Not interested holds back."""
     lasting_muting: float = 0.0
     """Long viewings wear that down to this."""
+    mute_fading: float = 0.0
+    """How much of it one unmarked skip removes, so that a stray mark doesn't silence a broad topic."""
     relapses: bool = True
     """If not, interest in a topic that was wanted and then skipped never moves again."""
 
@@ -62,6 +64,7 @@ _PAPER = World(
     cooling=0.11,
     muting=0.88,
     lasting_muting=0.65,
+    mute_fading=0.25,
     watch_appeal=3.0,
     like_appeal=3.0,
     follow_appeal=80.0,
@@ -78,6 +81,7 @@ _ALL = (
         summary="As paper, but a rejected topic never grows again.",
         relapses=False,
         lasting_muting=1,
+        mute_fading=0,
     ),
     World(
         "echo",

@@ -49,6 +49,8 @@ def simulated_counts(design: Design, setting: Setting, trials: int, seed: int) -
     if design.needs_topic and setting.topic not in setting.catalogue.topics:
         known = ", ".join(setting.catalogue.topics)
         raise InputError(f"The catalogue has no topic {setting.topic!r}. Choose one of: {known}.")
+    if design.measure and not any(map(design.measure.knows, setting.catalogue.items)):
+        raise InputError("The catalogue states no language or region to count. Add those columns to it.")
     sizes = [phase.n or design.n for _, _, phase in design.steps() for _ in phase.roles]
     _check_size(trials, min(MAX_VIEWINGS // sum(sizes), MAX_FEEDS // len(sizes)))
     tallies = simulate(design, setting, trials, seed)
