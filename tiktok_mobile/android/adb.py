@@ -4,6 +4,7 @@ import atexit
 import http.client
 import shlex
 import socket
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -21,10 +22,26 @@ UI_SECONDS = 20
 SHELL_SECONDS = 60
 
 
+def waiting(seconds: float) -> Iterator[None]:
+    """Yields at once, then ever less often, until that much real time has passed. For boots and restarts."""
+    start = time.monotonic()
+    yield
+    while (waited := time.monotonic() - start) < seconds:
+        time.sleep(min(0.01 + waited / 10, 1))
+        yield
+
+
+class _Socket(socket.socket):
+    def send(self, data: Any, flags: int = 0) -> int:
+        # adbutils ignores a short write, which would garble a large file.
+        self.sendall(data, flags)
+        return len(data)
+
+
 class _Connection(adbutils.AdbConnection):  # type: ignore[misc]
     def _safe_connect(self) -> Any:
         # adbutils would start an adb of its own, which replaces a shared server of another version.
-        return self._create_socket()
+        return _Socket(fileno=self._create_socket().detach())
 
     def close(self) -> None:
         # adbutils sleeps for 10 ms here, on every command.
@@ -48,6 +65,17 @@ class AdbServer(adbutils.AdbClient):  # type: ignore[misc]
     def server_version(self) -> int:
         # adbutils asks before every gesture.
         return self._version
+
+    def answers(self) -> bool:
+        with suppress(adbutils.AdbError, OSError, ValueError):
+            return bool(super().server_version())
+        return False
+
+    def state(self, serial: str) -> str:
+        """Such as device, offline or unauthorized."""
+        with suppress(adbutils.AdbError, OSError):
+            return next((str(it.state) for it in self.list() if it.serial == serial), "absent")
+        return "absent"
 
 
 class _Device(adbutils.AdbDevice):  # type: ignore[misc]
@@ -97,6 +125,63 @@ class Phone:
     def pid(self, package: str) -> int | None:
         status, output = self.run("pidof", package)
         return int(output.split()[0]) if status == 0 and output else None
+
+    def getprop(self, name: str) -> str:
+        return self.shell("getprop", name)
+
+    def abis(self) -> list[str]:
+        """Its own first, then those that it translates."""
+        return self.getprop("ro.product.cpu.abilist").split(",")
+
+    def avd_name(self) -> str:
+        return self.getprop("ro.boot.qemu.avd_name") or self.getprop("ro.kernel.qemu.avd_name")
+
+    def booted(self) -> bool:
+        """adb lists a device long before Android is up, and as offline before that."""
+        with suppress(DeviceError):
+            return self.getprop("sys.boot_completed") == "1" and self.run("pm", "path", "android")[0] == 0
+        return False
+
+    def service(self, name: str) -> str:
+        """Ask adbd for `root` or `unroot`, and return its answer. It restarts, which can cut that off."""
+        with self.doing(f"adb {name}"), self.device.open_transport(timeout=SHELL_SECONDS) as connection:
+            connection.send_command(f"{name}:")
+            with suppress(adbutils.AdbError, OSError):
+                connection.check_okay()
+                return str(connection.read_until_close()).strip()
+        return ""
+
+    def push(self, data: bytes, path: str, mode: int = 0o644) -> None:
+        with self.doing(f"adb push {path}"):
+            self.device.sync.push(data, path, mode, check=True)
+
+    def reverse(self, port: int) -> None:
+        """Lead that port of its loopback to the same one on the adb server's machine."""
+        with self.doing("adb reverse"):
+            self.device.reverse(f"tcp:{port}", f"tcp:{port}")
+
+    def remove_reverse(self, port: int) -> None:
+        with self.doing("adb reverse --remove"):
+            self.device.reverse_remove(f"tcp:{port}")
+
+    def connect(self, port: int) -> socket.socket:
+        """To a port of its loopback."""
+        with self.doing(f"connect to port {port}"):
+            connection: socket.socket = self.device.create_connection(adbutils.Network.TCP, port)
+        return connection
+
+    def listens(self, port: int) -> bool:
+        with suppress(DeviceError), self.connect(port):
+            return True
+        return False
+
+    @contextmanager
+    def keep_running(self, *command: str) -> Iterator[None]:
+        """adbd hangs a command up when its connection closes, so it ends even if we are killed."""
+        with self.doing(shlex.join(command)):
+            connection = self.device.open_shell(command)
+        with connection:
+            yield
 
     def ui(self, name: str, call: Callable[[Any], Result]) -> Result:
         """Make one uiautomator2 call. After an error uiautomator2 may repeat it, so check its effect."""

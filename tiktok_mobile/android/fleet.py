@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from tiktok_mobile.android.adb import Phone
 from tiktok_mobile.capture.proxy import Listener
@@ -12,8 +12,18 @@ from tiktok_mobile.clock import Clock
 from tiktok_mobile.records import Account
 from tiktok_mobile.signing import Signer
 
-MAX_DEVICES = 16
-"""How many run at once. adb looks for emulators on 16 pairs of ports."""
+if TYPE_CHECKING:
+    from tiktok_mobile.signing.launcher import Launcher
+
+PROBE = "_probe"
+"""The name under which checks run, so that they play nothing to an account. No account can have it."""
+
+Step = Callable[[str, Callable[[], str]], object]
+"""Runs one named link of a chain. The link returns a few words on what it found, or raises."""
+
+
+def unwatched(name: str, link: Callable[[], str]) -> None:
+    link()
 
 
 @dataclass(frozen=True)
@@ -24,8 +34,7 @@ class Ready:
     package: str
     open_signer: Callable[[int], Signer]
     """Given the app's process id."""
-    spawn: Callable[[str | None], None] | None = None
-    """See `App`."""
+    launcher: "Launcher | None" = None
 
 
 class Fleet(Protocol):
@@ -48,7 +57,12 @@ class Fleet(Protocol):
     def provide(self, name: str) -> str:
         """Set a clean device aside for a new account, and return the id to keep as `Account.device`."""
 
-    def run(self, account: Account, listener: Listener) -> AbstractContextManager[Ready]:
+    def probe(self) -> str:
+        """A device that holds no account, on which to try the chain."""
+
+    def run(
+        self, account: Account, listener: Listener, step: Step = unwatched
+    ) -> AbstractContextManager[Ready]:
         """Bring the account's device up in its language, and leave it as it was found."""
 
     def provenance(self) -> dict[str, str]:

@@ -9,14 +9,14 @@ from typing import Any
 from tiktok_mobile.sandbox import shell
 from tiktok_mobile.sandbox.gateway import HttpHandler, LoopbackServer
 from tiktok_mobile.sandbox.phone import LostReply, Phone
+from tiktok_mobile.sandbox.sdk import ADB_VERSION
 from tiktok_mobile.traffic.exchange import Response
 
-VERSION = 41
 MAX_FILE_BYTES = 512 * 2**20
 
 
-class _Failure(Exception):
-    pass
+class Failure(Exception):
+    """What the server answers with FAIL."""
 
 
 class _Automation(HttpHandler):
@@ -39,7 +39,7 @@ class _Automation(HttpHandler):
         self.reply(Response(body=json.dumps({"jsonrpc": "2.0", "id": call["id"], **answer}).encode()))
 
 
-class _Handler(StreamRequestHandler):
+class Handler(StreamRequestHandler):
     server: "AdbServer"
 
     def _read(self, size: int) -> bytes:
@@ -57,27 +57,29 @@ class _Handler(StreamRequestHandler):
     def handle(self) -> None:
         try:
             self._host_service(self._command())
-        except _Failure as failure:
+        except Failure as failure:
             self._block(b"FAIL", str(failure))
 
     def _host_service(self, command: str) -> None:
         if command == "host:version":
-            self._block(b"OKAY", f"{VERSION:04x}")
+            self._block(b"OKAY", f"{ADB_VERSION:04x}")
         elif command == "host:devices":
-            self._block(b"OKAY", "".join(f"{serial}\tdevice\n" for serial in list(self.server.phones)))
+            self._block(
+                b"OKAY", "".join(f"{serial}\t{it.state}\n" for serial, it in list(self.server.phones.items()))
+            )
         elif command.startswith("host:tport:serial:"):
             phone = self._phone(command.removeprefix("host:tport:serial:"))
             self.wfile.write(b"OKAY" + bytes(8))
             self._device_service(phone, self._command())
         else:
-            raise _Failure("unknown host service")
+            raise Failure("unknown host service")
 
     def _phone(self, serial: str) -> Phone:
         phone = self.server.phones.get(serial)
         if phone is None:
-            raise _Failure(f"device '{serial}' not found")
+            raise Failure(f"device '{serial}' not found")
         if not phone.online():
-            raise _Failure("device offline")
+            raise Failure("device offline" if phone.state == "offline" else f"device {phone.state}.")
         return phone
 
     def _device_service(self, phone: Phone, command: str) -> None:
@@ -94,7 +96,7 @@ class _Handler(StreamRequestHandler):
             self.wfile.write(b"OKAY")
             self._sync(phone)
         else:
-            raise _Failure("closed")
+            raise Failure("closed")
 
     def _run_automation(self, phone: Phone) -> None:
         """It runs for as long as the shell that started it stays open."""
@@ -125,7 +127,7 @@ class _Handler(StreamRequestHandler):
 
 
 class AdbServer(LoopbackServer):
-    def __init__(self, port: int = 0) -> None:
+    def __init__(self, port: int = 0, handler: type[Handler] = Handler) -> None:
         self.phones: dict[str, Phone] = {}
         """By serial."""
-        super().__init__(_Handler, port)
+        super().__init__(handler, port)

@@ -49,9 +49,7 @@ class Phone:
         self.lock = threading.RLock()
         self.data = next(iter(platform.disk.load(PhoneData, device)), PhoneData())
         self.data.boots += 1
-        self.registration = next(iter(platform.disk.load(Registration, device)), None) or self._sign_up(truth)
-        self.faults = Faults(chances, f"{self.registration.truth.seed}/boot/{self.data.boots}")
-        self.account = platform.connect(self.registration, clock, self.faults)
+        self._log_in(device, truth, chances)
         self.settings: dict[str, str] = {}
         self.properties: dict[str, str] = {"persist.sys.locale": "en-US"}
         self.files: dict[str, bytes] = {}
@@ -66,7 +64,14 @@ class Phone:
         }
         self.save()
 
-    def _sign_up(self, truth: Truth) -> Registration:
+    def _log_in(self, key: str, truth: Truth, chances: dict[Fault, float]) -> None:
+        """To the account that the platform keeps under `key`."""
+        known = self._platform.disk.load(Registration, key)
+        self.registration = known[0] if known else self._sign_up(key, truth)
+        self.faults = Faults(chances, f"{self.registration.truth.seed}/boot/{self.data.boots}")
+        self.account = self._platform.connect(self.registration, self.clock, self.faults)
+
+    def _sign_up(self, key: str, truth: Truth) -> Registration:
         """The sandbox plays the person, who would do this by hand."""
         identifiers = {
             "device_id": new_id(),
@@ -75,9 +80,7 @@ class Phone:
             "cdid": str(uuid.uuid4()),
             "gaid": str(uuid.uuid4()),
         }
-        registration = Registration(
-            self.device, truth, self.clock.now_ms(), identifiers, secrets.token_hex(16)
-        )
+        registration = Registration(key, truth, self.clock.now_ms(), identifiers, secrets.token_hex(16))
         self._platform.register(registration)
         return registration
 
@@ -89,9 +92,14 @@ class Phone:
             self.stop_app()
             self._platform.disconnect(self.registration)
 
+    @property
+    def state(self) -> str:
+        """As adb lists it."""
+        return "offline" if self._offline_calls else "device"
+
     def online(self) -> bool:
         self._offline_calls = max(self._offline_calls - 1, 0)
-        return not self._offline_calls
+        return self.state == "device"
 
     # What the app reads
 

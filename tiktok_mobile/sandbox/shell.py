@@ -3,6 +3,7 @@
 import hashlib
 import shlex
 from collections.abc import Callable
+from typing import Any
 
 from tiktok_mobile.sandbox.phone import PACKAGE, Phone
 
@@ -14,11 +15,15 @@ EXIT_PROBE = "; echo X4EXIT:$?"
 APP_PID = 4242
 
 
-def run(phone: Phone, line: str) -> str:
-    name, *arguments = shlex.split(line.removesuffix(EXIT_PROBE)) or [""]
+def execute(phone: Phone, words: list[str]) -> Outcome:
+    name, *arguments = words or [""]
+    outcome = COMMANDS[name](phone, arguments) if name in COMMANDS else None
+    return outcome or (127, f"/system/bin/sh: {name}: inaccessible or not found")
+
+
+def run(phone: Phone, line: str, execute: Callable[[Any, list[str]], Outcome] = execute) -> str:
     with phone.lock:
-        outcome = COMMANDS[name](phone, arguments) if name in COMMANDS else None
-    status, output = outcome or (127, f"/system/bin/sh: {name}: inaccessible or not found")
+        status, output = execute(phone, shlex.split(line.removesuffix(EXIT_PROBE)))
     output += "\n" if output else ""
     return f"{output}X4EXIT:{status}\n" if line.endswith(EXIT_PROBE) else output
 

@@ -58,6 +58,13 @@ class StudyAccount:
             self._note("resumed", f"by a person, after: {self.record.paused}")
         self._update(paused=None, retired=False)
 
+    def attend(self) -> None:
+        """Show its app or browser to a person, paused or not, until they close it or press Ctrl-C."""
+        self.require_device()
+        self.release()
+        inbox = Inbox(self.store, self.name, self.clock)
+        self._study.driver(self.record.client).attend(self, inbox, self._study.tell)
+
     def retire(self) -> None:
         """Give it up. Experiments go on without it, and report its feeds as unfinished."""
         self._note("retired", self.record.paused or "")
@@ -105,13 +112,16 @@ class StudyAccount:
             self.release()
             self._update(**place)
 
-    @contextmanager
-    def session(self) -> Iterator[tuple[Session, Inbox]]:
-        """Everything that acts for the account passes through here."""
+    def require_device(self) -> None:
         if self.record.device is None:
             raise StudyError(
                 f"{self.name} was imported, and nothing acts for it. `tmobile account add` makes an account."
             )
+
+    @contextmanager
+    def session(self) -> Iterator[tuple[Session, Inbox]]:
+        """Everything that acts for the account passes through here."""
+        self.require_device()
         if self.record.paused or self.record.retired:
             raise NeedsPerson(self.name, self.record.paused or "it was retired")
         try:

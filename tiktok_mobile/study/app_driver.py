@@ -2,81 +2,20 @@
 
 import threading
 from collections.abc import Callable, Collection, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
-from tiktok_mobile.android.app import App
-from tiktok_mobile.android.fleet import Fleet, Ready
-from tiktok_mobile.android.viewer import AppViewer
+from tiktok_mobile.android.fleet import Fleet, Step, unwatched
 from tiktok_mobile.capture.inbox import Inbox
-from tiktok_mobile.capture.proxy import Listener, Proxy
-from tiktok_mobile.clock import Clock, polls
-from tiktok_mobile.cloning.client import Member, SignedClient
-from tiktok_mobile.cloning.recording import learn_identity
-from tiktok_mobile.cloning.undo import undo
-from tiktok_mobile.errors import DeviceError
-from tiktok_mobile.records import Account, Target
+from tiktok_mobile.capture.proxy import Proxy
+from tiktok_mobile.clock import Clock
+from tiktok_mobile.cloning.client import Member
+from tiktok_mobile.files import sha256, shipped
+from tiktok_mobile.records import Account
 from tiktok_mobile.store import Store
 from tiktok_mobile.store.captures import capture_files, next_capture_file, read_recording
+from tiktok_mobile.study.app_session import AppSession
 from tiktok_mobile.traffic.codec import Codec
-
-SIGN_IN_SECONDS = 1800
-
-
-class AppSession:
-    def __init__(self, member: Member, inbox: Inbox, ready: Ready, listener: Listener) -> None:
-        self._member, self._inbox, self._ready, self.listener = member, inbox, ready, listener
-        self.app = App(ready.phone, ready.package, member.codec.profile, member.record.language, inbox)
-        self.viewer = AppViewer(self.app, self.sync)
-
-    def sync(self) -> None:
-        self.listener.counts()
-
-    def sign_in(self, tell: Callable[[str], None]) -> dict[str, str]:
-        self.app.restart()
-        # The screen is the person's until the traffic shows a session, so nothing is tapped before that.
-        for attempt, _ in enumerate(polls(SIGN_IN_SECONDS)):
-            self.sync()
-            if self._inbox.signed_in:
-                break
-            if attempt == 20:
-                tell(
-                    f"Sign up or log in as {self._inbox.account} on {self.app.phone.serial}, and solve any challenge."
-                )
-        else:
-            raise DeviceError(
-                f"Nobody signed in on {self.app.phone.serial} within {SIGN_IN_SECONDS // 60} minutes, or its traffic "
-                "doesn't reach the proxy. `tmobile doctor` tells which."
-            )
-        self.app.wait_for("the feed", self.app.selectors.player, popups="onboarding")
-        self._park()
-        return learn_identity(self._member.codec, self._member.recording()).lasting()
-
-    def _park(self) -> None:
-        self.viewer.park()
-        self._inbox.reconcile("preamble")
-
-    @contextmanager
-    def client(self) -> Iterator[SignedClient]:
-        # A fresh start gives the requests a live session to belong to.
-        self.app.restart(self.app.profile.park_link or None)
-        self._park()
-        self._inbox.check()
-        if (pid := self.app.phone.pid(self.app.package)) is None:
-            raise DeviceError(
-                f"The app has stopped on {self.app.phone.serial}. `adb logcat -b crash` may say why."
-            )
-        member = self._member
-        with (
-            closing(self._ready.open_signer(pid)) as signer,
-            closing(
-                SignedClient(member.record.name, member.codec, signer, self.listener, member.pace)
-            ) as client,
-        ):
-            yield client
-
-    def undo(self, targets: Collection[Target]) -> Iterator[Target]:
-        return undo(self._member, targets)
 
 
 class AppDriver:
@@ -107,7 +46,7 @@ class AppDriver:
         return self.fleet.provide(name)
 
     @contextmanager
-    def connect(self, member: Member, inbox: Inbox) -> Iterator[AppSession]:
+    def connect(self, member: Member, inbox: Inbox, step: Step = unwatched) -> Iterator[AppSession]:
         account = member.record
         with self._lock:
             self._proxy = self._proxy or Proxy(
@@ -117,11 +56,18 @@ class AppDriver:
         path = next_capture_file(self._store.folder, account.name)
         with (
             self._proxy.listen(account.name, path, self.fleet.upstream(account), inbox.receive) as listener,
-            self.fleet.run(account, listener) as ready,
+            self.fleet.run(account, listener, step) as ready,
         ):
             yield AppSession(member, inbox, ready, listener)
             listener.counts()
         self._store.set_meta(f"read {account.name}", path.name)
+
+    def attend(self, member: Member, inbox: Inbox, tell: Callable[[str], None]) -> None:
+        if self._store.simulated:
+            tell("A sandbox phone has no screen to show, and nothing to settle. Resume the account.")
+            return
+        with self.connect(member, inbox) as session:
+            session.attend(tell)
 
     def _recover(self, account: str, inbox: Inbox) -> None:
         """A crash can come between a flow reaching the disk and reaching the database."""
@@ -136,10 +82,13 @@ class AppDriver:
 
     def provenance(self) -> dict[str, str]:
         profile = self._codec.profile
-        return {
-            "app profile": Path(profile.name).name,
-            "app profile sha256": profile.digest(),
-        } | self.fleet.provenance()
+        files = {
+            "signing script": profile.signing.adapter or shipped("frida_scripts") / "sign.js",
+            "dictionary": profile.dictionary and profile.dictionary.path,
+        }
+        hashes = {f"{name} sha256": sha256(path) for name, path in files.items() if path and path.is_file()}
+        named = {"app profile": Path(profile.name).name, "app profile sha256": profile.digest()}
+        return named | hashes | self.fleet.provenance()
 
     def close(self) -> None:
         if self._proxy:

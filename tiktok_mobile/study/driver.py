@@ -46,6 +46,9 @@ class Driver(Protocol):
 
     def connect(self, member: Member, inbox: Inbox) -> AbstractContextManager[Session]: ...
 
+    def attend(self, member: Member, inbox: Inbox, tell: Callable[[str], None]) -> None:
+        """Leave the account's screen to a person, recorded, until they close it or press Ctrl-C."""
+
     def provenance(self) -> dict[str, str]: ...
 
     def close(self) -> None: ...

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from tiktok_mobile.analysis.plan import descriptive_contrasts, plan_hash
 from tiktok_mobile.clock import SystemClock
-from tiktok_mobile.errors import InputError
+from tiktok_mobile.errors import InputError, StudyError
 from tiktok_mobile.experiment import casting
 from tiktok_mobile.experiment.casting import Seat
 from tiktok_mobile.experiment.design import Design
@@ -19,8 +19,10 @@ from tiktok_mobile.experiment.lab import Progress
 from tiktok_mobile.experiment.parallel import together
 from tiktok_mobile.experiment.runner import Runner
 from tiktok_mobile.files import validate
-from tiktok_mobile.records import Client, Experiment
+from tiktok_mobile.records import Client, Event, Experiment
 from tiktok_mobile.store.replays import Ledger
+from tiktok_mobile.study.driver import Driver
+from tiktok_mobile.study.plan import describe_plan
 from tiktok_mobile.topics import Classifier, ClassifierSettings, Topic, open_classifier
 
 if TYPE_CHECKING:
@@ -39,11 +41,16 @@ class Order:
     catalogue: Path | None
     classifier: str | None
     again: bool
+    confirmed: bool
+    """A person has seen the plan."""
 
 
 def run_experiment(study: "Study", order: Order, progress: Progress) -> int:
     if order.design.needs_topic and order.topic is None:
         raise InputError(f"The design {order.design.name} needs a topic. Give one, as in --topic fitness.")
+    clients = sorted({order.design.client_of(seat.role) for seat in casting.seats(order.design)})
+    # Opened now, so that a missing SDK is told before a model is fetched.
+    drivers = [] if study.settings.sandboxed else [study.driver(client) for client in clients]
     world = _choose_world(study, order)
     with ExitStack() as held:
         classifier = (
@@ -59,8 +66,9 @@ def run_experiment(study: "Study", order: Order, progress: Progress) -> int:
         if same and same[-1].state != "done":
             experiment = same[-1]
             study.tell(f"Resuming experiment {experiment.id}.")
+            _note_changes(study, experiment, drivers)
         else:
-            _begin(study, order.design, experiment, progress)
+            _begin(study, order, experiment, progress)
         Runner(study, experiment, classifier, progress).run()
     return experiment.id
 
@@ -112,9 +120,24 @@ def _same(one: Experiment, other: Experiment) -> bool:
     return _identity(one) == _identity(other)
 
 
-def _begin(study: "Study", design: Design, experiment: Experiment, progress: Progress) -> None:
+def _note_changes(study: "Study", experiment: Experiment, drivers: list[Driver]) -> None:
+    """What an experiment resumes with may differ from what it stored."""
+    now = {key: value for driver in drivers for key, value in driver.provenance().items()}
+    feed = study.store.feeds(experiment.id)[0]
+    noted = {event.detail for event in study.store.events(feed.account) if event.kind == "changed"}
+    for key, value in now.items():
+        if experiment.provenance.get(key) != value and (detail := f"{key} is now {value}") not in noted:
+            study.tell(f"Since the experiment began, {detail}. The report will say so.")
+            now_ms = study.account(feed.account).clock.now_ms()
+            study.store.add_event(Event(feed.account, now_ms, "changed", detail, feed.id))
+
+
+def _begin(study: "Study", order: Order, experiment: Experiment, progress: Progress) -> None:
+    design = order.design
     needed = Counter(design.client_of(seat.role) for seat in casting.seats(design))
-    prefix = _prefix(study, experiment)
+    # Accounts made for one order are named alike, so that it finds them again if it is interrupted meanwhile.
+    begun = f"accounts for {_identity(experiment)} after {len(study.store.experiments())}"
+    prefix = study.store.meta(begun) or _unused_prefix(study)
     fresh_names = (f"{prefix}-{number:02}" for number in count(1))
     accounts: dict[Client, list[str]] = {}
     for client, wanted in sorted(needed.items()):
@@ -124,6 +147,7 @@ def _begin(study: "Study", design: Design, experiment: Experiment, progress: Pro
     known = {account.name: account for account in study.store.accounts()}
     for client, names in accounts.items():
         _check(study, design, client, sum(name not in known for name in names))
+    study.settings.require_mandate(known.values(), sum(name not in known for name in cast.values()))
     if descriptive := descriptive_contrasts(experiment.design):
         study.tell(f"Without replicates, so described but given no verdict: {', '.join(descriptive)}.")
 
@@ -133,23 +157,34 @@ def _begin(study: "Study", design: Design, experiment: Experiment, progress: Pro
             cast[seat], client=design.client_of(seat.role), language=role.language, region=role.region
         )
 
-    if lacking := [seat for seat, name in cast.items() if name not in known or not known[name].created_ms]:
+    lacking = [seat for seat, name in cast.items() if name not in known or not known[name].created_ms]
+    if not (study.settings.sandboxed or study.store.meta(begun)):
+        study.tell(describe_plan(design, study.settings, len(lacking)))
+        if not order.confirmed:
+            raise StudyError("Nothing has started. To carry this plan out, repeat the command with --yes.")
+    study.store.set_meta(begun, prefix)
+    if lacking:
         progress.step(0, 0, f"setting up {len(lacking)} accounts")
-        one_by_one = any(study.driver(client).needs_person for client in needed)
-        together(sign_up, lacking, threading.Event(), 1 if one_by_one else SIGN_UPS_AT_ONCE)
+        if any(study.driver(client).needs_person for client in needed):
+            # In turn and on this thread, so that Ctrl-C ends the wait for a person, and a failure the rest.
+            for number, seat in enumerate(sorted(lacking, key=cast.__getitem__), 1):
+                study.tell(f"Account {number} of {len(lacking)}: {cast[seat]}")
+                sign_up(seat)
+        else:
+            together(sign_up, lacking, threading.Event(), SIGN_UPS_AT_ONCE)
+    if not study.settings.sandboxed:
+        experiment.provenance |= {
+            "purpose": study.settings.purpose,
+            "account budget": str(study.settings.accounts),
+        }
     for client in needed:
         experiment.provenance |= study.driver(client).provenance()
     experiment.id = casting.register(study.store, experiment, design, cast)
 
 
-def _prefix(study: "Study", experiment: Experiment) -> str:
-    """Accounts made for one order are named alike, so that it finds them again if it is interrupted meanwhile."""
-    store = study.store
-    order = f"accounts for {_identity(experiment)} after {len(store.experiments())}"
-    if (prefix := store.meta(order)) is None:
-        used = {account.name.partition("-")[0].lower() for account in store.accounts()}
-        store.set_meta(order, prefix := next(name for n in count(1) if (name := f"e{n}") not in used))
-    return prefix
+def _unused_prefix(study: "Study") -> str:
+    used = {account.name.partition("-")[0].lower() for account in study.store.accounts()}
+    return next(name for n in count(1) if (name := f"e{n}") not in used)
 
 
 def _spare(study: "Study", client: Client, prefix: str) -> list[str]:

@@ -10,13 +10,14 @@ from typing import Any
 import msgspec
 
 from tiktok_mobile.android.adb import AdbServer, Phone
-from tiktok_mobile.android.fleet import MAX_DEVICES, Ready
+from tiktok_mobile.android.fleet import PROBE, Ready, Step, unwatched
+from tiktok_mobile.android.settings import MAX_DEVICES
 from tiktok_mobile.capture.proxy import Listener
 from tiktok_mobile.child import Child
 from tiktok_mobile.clock import Clock
 from tiktok_mobile.errors import InputError, SigningError, StudyError, TmobileError
 from tiktok_mobile.files import sha256
-from tiktok_mobile.profile import NativeHook, Profile
+from tiktok_mobile.profile import NativeHook, Profile, Signing
 from tiktok_mobile.records import Account
 from tiktok_mobile.sandbox.clock import open_clock
 from tiktok_mobile.sandbox.gateway import certificate
@@ -28,6 +29,15 @@ from tiktok_mobile.traffic.exchange import Headers, Request
 ATTACH_FIX = (
     'If this host forbids attaching, put signer = "direct" under [sandbox] in the study\'s tmobile.toml.'
 )
+
+
+def hooked(signing: Signing, address: int) -> Signing:
+    return signing.model_copy(update={"native": NativeHook(offset=address), "java": None, "adapter": None})
+
+
+def through_gateway(account: Account, port: int) -> str:
+    login = f"{account.region}:sandbox@" if account.region else ""
+    return f"http://{login}127.0.0.1:{port}"
 
 
 class Sandbox:
@@ -63,6 +73,11 @@ class Sandbox:
     def signer(self) -> Child:
         return self._child("signer", "The signer", SigningError)
 
+    def load_signer(self, device: str, key: str, signing: Signing) -> Signing:
+        """Put a device's signing function in the signer's process, and return the hook that reaches it."""
+        address = self.signer.call("load", folder=self.folder, device=device, key=key, virtual=self.virtual)
+        return hooked(signing, address)
+
     def port(self, name: str) -> int:
         return self._ports[name] if self.host else 0
 
@@ -88,8 +103,7 @@ class Sandbox:
         return chosen | {"seed": f"{chosen['seed']}/{account}"}
 
     def upstream(self, account: Account) -> str:
-        login = f"{account.region}:sandbox@" if account.region else ""
-        return f"http://{login}127.0.0.1:{self.port('gateway')}"
+        return through_gateway(account, self.port("gateway"))
 
     def clock(self, account: Account) -> Clock:
         return open_clock(self.folder, account.device or account.name, self.virtual)
@@ -134,8 +148,11 @@ class SandboxFleet:
     def provide(self, name: str) -> str:
         return f"sandbox-{name}"
 
+    def probe(self) -> str:
+        return self.provide(PROBE)
+
     @contextmanager
-    def run(self, account: Account, listener: Listener) -> Iterator[Ready]:
+    def run(self, account: Account, listener: Listener, step: Step = unwatched) -> Iterator[Ready]:
         host, device = self._sandbox.host, account.device or ""
         key = host.call(
             "plug",
@@ -147,6 +164,7 @@ class SandboxFleet:
         )
         try:
             with closing(Phone(AdbServer("127.0.0.1", self._sandbox.port("adb")), device)) as phone:
+                step("device", lambda: "a sandbox phone")
                 yield Ready(phone, self._profile.packages[0], lambda _: self._open_signer(device, key))
         finally:
             with suppress(TmobileError):
@@ -154,17 +172,13 @@ class SandboxFleet:
 
     def _open_signer(self, device: str, key: str) -> Signer:
         sandbox = self._sandbox
-        address = sandbox.signer.call(
-            "load", folder=sandbox.folder, device=device, key=key, virtual=sandbox.virtual
-        )
+        signing = sandbox.load_signer(device, key, self._profile.signing)
         if sandbox.settings.signer == "direct":
             return DirectSigner(sandbox.signer, device)
         import frida
 
         from tiktok_mobile.signing.bridge import FridaSigner
 
-        hook = {"native": NativeHook(offset=address), "java": None, "adapter": None}
-        signing = self._profile.signing.model_copy(update=hook)
         return FridaSigner(frida.get_local_device(), sandbox.signer.process.pid, signing, ATTACH_FIX)
 
     def provenance(self) -> dict[str, str]:

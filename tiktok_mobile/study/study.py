@@ -87,6 +87,7 @@ class Study:
             if not taken:
                 driver = self.driver(client)
                 driver.check(1, 1, [language], [region], signs=False)
+                self.settings.require_mandate(self.store.accounts(), 1)
                 self.store.save_account(
                     Account(name, client, driver.provide(name), language=language, region=region)
                 )
@@ -107,9 +108,13 @@ class Study:
         catalogue: str | PathLike[str] | None = None,
         classifier: str | None = None,
         again: bool = False,
+        yes: bool = False,
         progress: Progress | None = None,
     ) -> int:
-        """Run an experiment, or resume the same one, and return its id. A finished one is repeated only `again`."""
+        """Run an experiment, or resume the same one, and return its id. A finished one is repeated only `again`.
+
+        A real study shows its plan, and starts only with `yes`.
+        """
         from tiktok_mobile.study.experiments import Order, run_experiment
 
         order = Order(
@@ -120,6 +125,7 @@ class Study:
             Path(catalogue) if catalogue else None,
             classifier,
             again,
+            yes,
         )
         return run_experiment(self, order, progress or Silent())
 
