@@ -162,6 +162,7 @@ _add_shipped(
 )
 _add_shipped("clone-check", "Do clones get their original's feed? The default topic is cooking.", "cooking")
 _add_shipped("relapse-controls", "The relapse design with the controls that its paper lacks.")
+_add_shipped("web-vs-app", "Does the website learn an interest as the app does?")
 _add_shipped("aa", "Two groups treated alike, to check a set-up. The default topic is cooking.", "cooking")
 
 

@@ -69,6 +69,7 @@ class Tastes:
     def watch(self, items: Ints, watch_ms: Floats) -> Floats:
         """Learn from one For You viewing each. Returns how far it stood out from the usual, from 0 to 1."""
         world, length_ms, cells = self._world, self._catalogue.length_ms[items], self._cells(items)
+        # Watch time counts in doublings above an eighth of the video.
         doublings = np.log2(np.maximum(8 * watch_ms / length_ms, 1))
         doublings *= watch_ms >= np.minimum(SKIP_MS, length_ms / 2)
         self._viewings += 1
