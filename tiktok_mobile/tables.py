@@ -26,7 +26,8 @@ MAX_BYTES = 512 * 2**20
 MAX_TITLE_ROWS = 20
 STDIN = Path("-")
 
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_CAPTIONS = ("caption", "desc", "video_description", "text")  # what other tools call the description
+_FORMULA = re.compile(r"'*[=+\-@\s]")
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?e\+?\d\d", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:[,.'’\s]\d{3})+|\d+)(?:[.,]0+)?")
 # A spreadsheet writes TRUE and FALSE in its own language.
@@ -76,6 +77,8 @@ def to_video(row: Row) -> Video:
     """The video record in a row. Other columns are ignored."""
     if "id" not in row.cells:
         raise row.error("the record has no id. Give each video one.")
+    if "description" not in row.cells and (other := next((it for it in _CAPTIONS if it in row.cells), None)):
+        row = Row(row.path, row.line, row.cells | {"description": row.cells[other]})
     return Video(**{name: row.get(name, parse) for name, parse in _FIELDS.items() if name in row.cells})
 
 
@@ -177,8 +180,9 @@ def _text_rows(path: Path, data: bytes, key: str, lossy: bool) -> _Rows:
     if re.match(r"\s*(\{|\[\s*[{\]]|\Z)", text):
         return _json_rows(path, text)
     for delimiter in ",;\t|":
-        if rows := _below_header(path, _csv_lines(path, text, delimiter), key):
-            return rows
+        with suppress(InputError):  # under the wrong delimiter, quotation marks seem misplaced
+            if rows := _below_header(path, _csv_lines(path, text, delimiter), key):
+                return rows
     raise _no_column(path, key)
 
 
@@ -199,7 +203,9 @@ def _json_rows(path: Path, text: str) -> _Rows:
 
 
 def _csv_lines(path: Path, text: str, delimiter: str) -> _Lines:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
     line = 1
     try:
         for cells in reader:

@@ -77,11 +77,10 @@ def _showings(feeds: Iterable[Feed]) -> list[tuple[str, bool | None]]:
 
 
 def strata(feeds: Iterable[Feed]) -> list[list[str]]:
-    """The videos shown, grouped by the label that drove actions. No later classifier changes that."""
-    groups = defaultdict(list)
-    for video, label in sorted(dict(_showings(feeds)).items()):
-        groups[label].append(video)
-    return list(groups.values())
+    """The videos that an account took as on topic, and the rest. No later classifier changes these."""
+    showings = _showings(feeds)
+    taken = {video for video, on_topic in showings if on_topic}
+    return [sorted(group) for group in (taken, {video for video, _ in showings} - taken) if group]
 
 
 def feed_weights(feeds: Collection[Feed], rated: Collection[str]) -> dict[str, float] | None:

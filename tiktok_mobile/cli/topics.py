@@ -131,13 +131,9 @@ def label(
 
 
 def _settings(study: Path, backend: str | None, url: str | None, model: str | None) -> "ClassifierSettings":
-    from tiktok_mobile.files import read_toml, validate
-    from tiktok_mobile.topics import ClassifierSettings
+    from tiktok_mobile.study.settings import load_settings
 
-    path = study / "tmobile.toml"
-    table = read_toml(path).get("classifier", {}) if path.exists() else {}
-    settings = validate(ClassifierSettings, table, f"[classifier] in {path}")
-    settings = settings.changed(backend=backend, url=url, model=model)
+    settings = load_settings(study).classifier.changed(backend=backend, url=url, model=model)
     if (url or model) and settings.backend != "openai":
         raise InputError("--url and --model are for a chat model. Add --classifier openai.")
     return settings

@@ -1,7 +1,7 @@
 """Text to vectors. Each text runs alone: 8-bit arithmetic would let its neighbours in a batch change it."""
 
 import json
-import math
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -26,17 +26,21 @@ class Checkpoint:
         self.file = path.open("rb", buffering=0)
         self._header = json.loads(self.file.read(int.from_bytes(self.file.read(8), "little")))
         self._data = self.file.tell()
+        self._lock = threading.Lock()
 
     def tensor(self, name: str) -> Array:
-        return self._read(name, 0, self._header[name]["shape"])
+        start, end = self._header[name]["data_offsets"]
+        return np.frombuffer(self._read(start, end - start), "<f4").reshape(self._header[name]["shape"])
 
     def rows(self, name: str, numbers: list[int]) -> Array:
-        width = self._header[name]["shape"][1]
-        return np.array([self._read(name, number * width, [width]) for number in numbers])
+        start, size = self._header[name]["data_offsets"][0], 4 * self._header[name]["shape"][1]
+        data = b"".join(self._read(start + number * size, size) for number in numbers)
+        return np.frombuffer(data, "<f4").reshape(len(numbers), -1)
 
-    def _read(self, name: str, start: int, shape: list[int]) -> Array:
-        self.file.seek(self._data + self._header[name]["data_offsets"][0] + 4 * start)
-        return np.frombuffer(self.file.read(4 * math.prod(shape)), "<f4").reshape(shape)
+    def _read(self, start: int, size: int) -> bytes:
+        with self._lock:
+            self.file.seek(self._data + start)
+            return self.file.read(size)
 
 
 class Encoder:

@@ -31,7 +31,7 @@ class KeywordClassifier:
 def _pattern(keywords: Iterable[str]) -> re.Pattern[str]:
     choices = []
     for keyword in map(fold, keywords):
-        stem = keyword.removesuffix("s") if len(keyword) > 3 else keyword
+        stem = re.sub(r"(?<=..[^s])s$", "", keyword)
         choice = "[ _-]?".join(map(re.escape, stem.split()))
         inner = len(stem) >= MIN_INNER_CHARS or not stem.isascii()
         choices.append(choice if inner else rf"(?<![a-z]){choice}s?(?![a-z])")

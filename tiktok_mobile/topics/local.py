@@ -3,14 +3,16 @@
 import heapq
 import math
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
 from tiktok_mobile.records import Label, Video
-from tiktok_mobile.topics.encoder import GRAPH_VERSION, Encoder
+from tiktok_mobile.topics.encoder import GRAPH_VERSION, Array, Encoder
 from tiktok_mobile.topics.models import ENGLISH, MULTILINGUAL, derived
-from tiktok_mobile.topics.nearness import Nearness
+from tiktok_mobile.topics.nearness import Groups, Nearness, likeness
 from tiktok_mobile.topics.subjects import Contrast, Subjects
 from tiktok_mobile.topics.text import Dictionary, distinct, emoji_names, fields, fold, latin, words
 from tiktok_mobile.topics.topic import Topic, digest
@@ -19,7 +21,7 @@ VERSION = 1
 """Raise it with any change that can alter an answer."""
 
 # Evidence is counted in the units of `Nearness`.
-THRESHOLD = 3.9
+THRESHOLD = 4.0
 CLOSE_CALL = 1.5
 SECOND_OPINION_WEIGHT = 0.4
 WORDS_WEIGHT = 0.5
@@ -28,24 +30,31 @@ OWN_MENTION, RIVAL_MENTION, AUTHOR_MENTION = 0.3, -0.5, 1.0
 STRONGEST_WORDS = 3
 MAX_WORDS = 100
 CACHED_WORDS = 50_000
+BULK = 32
+"""From this many videos on, two threads share them. An experiment's pages leave a core to the devices."""
+
+
+def _embed_subjects(encoder: Encoder, legible: Callable[[str], str], subjects: Subjects) -> dict[str, Array]:
+    phrases = distinct(phrase for group in subjects.values() for phrase in group if legible(phrase))
+    name = f"{encoder.model.name}-{GRAPH_VERSION}-{digest(phrases)}.f32"
+    saved = derived(name, lambda: np.array([encoder.embed(phrase) for phrase in phrases]).tobytes())
+    return dict(zip(phrases, np.fromfile(saved, np.float32).reshape(len(phrases), -1), strict=True))
 
 
 class Reader:
     """One model's evidence: a text's meaning as a whole, and that of its strongest words."""
 
     def __init__(
-        self, encoder: Encoder, legible: Callable[[str], str], contrast: Contrast, subjects: Subjects
+        self, encoder: Encoder, legible: Callable[[str], str], subjects: Subjects, own: Groups, rivals: Groups
     ) -> None:
         """`legible` keeps the part of a text that this model can read."""
         self._encoder, self._legible = encoder, legible
-        common = distinct(phrase for group in subjects.values() for phrase in group if legible(phrase))
-        name = f"{encoder.model.name}-{GRAPH_VERSION}-{digest(common)}.f32"
-        saved = derived(name, lambda: np.array([encoder.embed(phrase) for phrase in common]).tobytes())
-        embedded = dict(zip(common, np.fromfile(saved, np.float32).reshape(len(common), -1), strict=True))
-        for group in (*contrast.own, *contrast.rivals):
-            embedded |= {p: encoder.embed(p) for p in group if p not in embedded and legible(p)}
-        self._whole = Nearness(embedded, contrast.own, contrast.rivals)
-        skimmed = Nearness({p: encoder.skim(p) for p in embedded}, contrast.own, contrast.rivals)
+        embedded = _embed_subjects(encoder, legible, subjects)
+        embedded |= {
+            it: encoder.embed(it) for it in chain(*own, *rivals) if it not in embedded and legible(it)
+        }
+        self._whole = Nearness(embedded, own, rivals)
+        skimmed = Nearness({phrase: encoder.skim(phrase) for phrase in embedded}, own, rivals)
         self._word = lru_cache(CACHED_WORDS)(lambda word: skimmed(encoder.skim(word)))
 
     def evidence(self, text: str, terms: Sequence[str]) -> float:
@@ -56,23 +65,39 @@ class Reader:
 
 class LocalClassifier:
     def __init__(self, topic: Topic, subjects: Subjects) -> None:
-        self.key = f"local/{VERSION}/{digest((ENGLISH, MULTILINGUAL, subjects))}/{topic.key}"
         self._encoders = english, multilingual = Encoder(ENGLISH), Encoder(MULTILINGUAL)
-        self._contrast = Contrast(topic, subjects)
+        meanings = [multilingual.embed(fold(keyword)) for keyword in topic.keywords]
+        alike = likeness(_embed_subjects(multilingual, str, subjects), meanings, subjects)
+        self._contrast = Contrast(topic, subjects, alike)
+        adopted = "".join(f"+{names.split(',')[0]}" for names in self._contrast.adopted)
+        self.key = f"local/{VERSION}/{digest((ENGLISH, MULTILINGUAL, subjects))}/{topic.key}{adopted}"
+        own, rivals = self._contrast.own, self._contrast.rivals
+        self._multilingual = Reader(multilingual, str, subjects, own, rivals)
+
         vocabulary = (english.folder / ENGLISH.tokenizer).read_text(encoding="utf-8").split()
-        phrases = " ".join(p for group in (*self._contrast.own, *self._contrast.rivals) for p in group)
-        self._dictionary = Dictionary(
-            [w for w in (*vocabulary, *words(phrases)) if w.isascii() and w.isalpha()]
-        )
+        self._dictionary = Dictionary([*vocabulary, *words(" ".join(subjects))])
+        # Given phrases in another language, the English model would find that language, not the topic.
+        given = len(own) - len(self._contrast.adopted)
+        in_english = [*filter(self._is_english, own[:given]), *own[given:]]
+        self._english = Reader(english, latin, subjects, in_english, rivals) if in_english else None
+
+        self._dictionary.learn(words(" ".join(chain(*own, *rivals))))
+        self._dictionary.favour(words(" ".join(chain(*own))))
         self._split = lru_cache(CACHED_WORDS)(self._dictionary.split)
-        self._multilingual = Reader(multilingual, str, self._contrast, subjects)
-        self._english = None
-        if not self._is_foreign(fold(" ".join(topic.keywords))):
-            self._english = Reader(english, latin, self._contrast, subjects)
+
+    def _is_english(self, phrases: Sequence[str]) -> bool:
+        text = " ".join(map(self._dictionary.split, words(" ".join(phrases))))
+        return bool(latin(text)) and not self._dictionary.is_foreign(text)
 
     def classify(self, videos: Sequence[Video]) -> list[Label]:
-        scores = (round(1 / (1 + math.exp(THRESHOLD - self._evidence(video))), 3) for video in videos)
-        return [Label(score >= 0.5, score) for score in scores]
+        if len(videos) < BULK:
+            return list(map(self._label, videos))
+        with ThreadPoolExecutor(2) as pool:
+            return list(pool.map(self._label, videos))
+
+    def _label(self, video: Video) -> Label:
+        score = round(1 / (1 + math.exp(THRESHOLD - self._evidence(video))), 3)
+        return Label(score >= 0.5, score)
 
     def _evidence(self, video: Video) -> float:
         caption, tags, suggested, author = fields(video)
@@ -94,20 +119,15 @@ class LocalClassifier:
         prose = [word for word in words(f"{suggested} {caption}")[:MAX_WORDS] if len(word) > 2]
         terms = (*tags, *pictured, *prose)
 
-        if self._english is None or len(latin(text)) <= len(text) / 2:
+        if self._english is None or not latin(text):
             return mentions + self._multilingual.evidence(text, terms)
         first = mentions + self._english.evidence(text, terms)
-        foreign = self._is_foreign(text)
+        foreign = self._dictionary.is_foreign(text)
         if not foreign and abs(first - THRESHOLD) > CLOSE_CALL:
             return first
         second = mentions + self._multilingual.evidence(text, terms)
         # Names and slang look foreign too, and the English model knows more of those.
         return max(first, second) if foreign else first + SECOND_OPINION_WEIGHT * (second - first)
-
-    def _is_foreign(self, text: str) -> bool:
-        """Whether most of its letters are in words that the English model doesn't know."""
-        found = [word for word in words(text) if len(word) > 2 or not word.isascii()]
-        return sum(len(word) for word in found if word not in self._dictionary) > sum(map(len, found)) / 2
 
     def close(self) -> None:
         for encoder in self._encoders:

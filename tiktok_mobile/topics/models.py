@@ -1,11 +1,12 @@
 """The two pretrained models: where they come from, and where what we derive from them is kept."""
 
-import os
 import sys
-import tempfile
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
+
+from huggingface_hub.constants import HF_ASSETS_CACHE, HF_HUB_CACHE
 
 from tiktok_mobile.errors import InputError
 
@@ -37,33 +38,34 @@ WEIGHTS = "model.safetensors"
 
 def fetch(model: Model) -> Path:
     """The folder of the model's files. Once they are in Hugging Face's cache, this uses no network."""
-    import httpx
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    # The cache's layout is documented, and importing the code that downloads would double the start-up time.
+    folder = Path(HF_HUB_CACHE, f"models--{model.repository.replace('/', '--')}", "snapshots", model.revision)
+    if missing := [file for file in (model.tokenizer, WEIGHTS) if not (folder / file).exists()]:
+        _download(model, missing)
+    return folder
 
-    for file in (model.tokenizer, WEIGHTS):
-        path = try_to_load_from_cache(model.repository, file, revision=model.revision)
-        if isinstance(path, str):
-            continue
-        if file == WEIGHTS:
-            print(f"Downloading {model.repository} ({model.megabytes} MB), once.", file=sys.stderr)
-        try:
-            path = hf_hub_download(model.repository, file, revision=model.revision)
-        except (OSError, httpx.HTTPError, RuntimeError) as error:
-            raise InputError(
-                f"Can't download the model {model.repository} ({type(error).__name__}). Check the network and "
-                "the free space, or add `--classifier keywords`, which needs no model but is less accurate."
-            ) from error
-    return Path(str(path)).parent
+
+def _download(model: Model, files: list[str]) -> None:
+    import httpx
+    from huggingface_hub import hf_hub_download
+
+    print(f"Downloading {model.repository} ({model.megabytes} MB), once.", file=sys.stderr)
+    try:
+        for file in files:
+            hf_hub_download(model.repository, file, revision=model.revision)
+    except (OSError, httpx.HTTPError, RuntimeError) as error:
+        raise InputError(
+            f"Can't download the model {model.repository} ({type(error).__name__}). Check the network and "
+            "the free space, or add `--classifier keywords`, which needs no model but is less accurate."
+        ) from error
 
 
 def derived(name: str, make: Callable[[], bytes]) -> Path:
     """A file that is made on first use. It appears whole or not at all."""
-    from huggingface_hub import cached_assets_path
-
-    path = cached_assets_path("tiktok-mobile") / name
+    path = Path(HF_ASSETS_CACHE, "tiktok-mobile", name)
     if not path.exists():
-        data = make()
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-            file.write(data)
-        os.replace(file.name, path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_name(f"{uuid.uuid4()}.part")
+        partial.write_bytes(make())
+        partial.replace(path)
     return path

@@ -25,6 +25,8 @@ MANNERS = (
     "friends",
     "asmr",
 )
+# The likeness at which the nearest subject is no longer a rival, and at which it is the topic itself.
+TOO_NEAR, SAME, SAME_AS_PARENT = 0.4, 0.7, 0.8
 
 
 @cache
@@ -50,26 +52,35 @@ class Mentions(NamedTuple):
 
 
 class Contrast:
-    """`own` and `rivals` are groups of phrases, each on one subject."""
+    """`own` and `rivals` are groups of phrases, each on one subject. The keywords are the first."""
 
-    def __init__(self, topic: Topic, subjects: Subjects) -> None:
+    def __init__(self, topic: Topic, subjects: Subjects, likeness: Mapping[str, float]) -> None:
+        """`likeness` says how near each subject's meaning is to the keywords', from -1 to 1."""
         keywords, exclusions = _stems_of(topic.keywords), _stems_of(topic.exclusions)
-        self.own = [[fold(phrase) for phrase in group] for group in (topic.keywords, topic.examples) if group]
-        others = {}
-        for names, phrases in subjects.items():
-            known_as = _stems_of(names.split(","))
-            if known_as & {stems(topic.name), *keywords} and not known_as & exclusions:
-                self.own.append([phrase for phrase in phrases if stems(phrase) not in exclusions])
-            else:
-                others[names] = phrases
+        # A subject that lists the topic is its parent, as gaming is Minecraft's.
+        titles = _stems_of((topic.name, topic.keywords[0]))
+        parents = {names for names, phrases in subjects.items() if _stems_of(phrases) & titles}
+        allowed = {names: it for names in subjects if not (it := _stems_of(names.split(","))) & exclusions}
+        self.adopted = [names for names, it in allowed.items() if it & (titles | keywords)]
+        others = dict(subjects)
+        # The keywords may describe a subject without naming it.
+        twin = max(allowed, key=lambda names: likeness.get(names, 0), default="")
+        if not self.adopted and likeness.get(twin, 0) > (SAME_AS_PARENT if twin in parents else SAME):
+            self.adopted = [twin]
+        elif twin not in (*parents, *self.adopted) and likeness.get(twin, 0) > TOO_NEAR:
+            del others[twin]
+
+        self.own = [list(map(fold, group)) for group in (topic.keywords, topic.examples) if group]
+        self.own += [
+            [it for it in others.pop(names) if stems(it) not in exclusions] for names in self.adopted
+        ]
         own = _stems_of(phrase for group in self.own for phrase in group)
         self.rivals = [[phrase for phrase in group if stems(phrase) not in own] for group in others.values()]
         self.rivals += [[fold(phrase)] for phrase in topic.exclusions]
 
         self._sides: dict[tuple[str, ...], str] = {}
         for names, phrases in others.items():
-            # A subject that lists a keyword is the topic's parent, as gaming is Minecraft's.
-            neutral = names.startswith(MANNERS) or _stems_of(phrases) & keywords
+            neutral = names.startswith(MANNERS) or names in parents
             self._sides |= dict.fromkeys(_stems_of(phrases), "" if neutral else names)
         self._sides |= dict.fromkeys(own, "own") | dict.fromkeys(exclusions, "excluded")
         self._longest = Counter[str]()

@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tiktok_mobile.records import Video
@@ -11,6 +11,7 @@ from tiktok_mobile.records import Video
 MAX_FIELD_CHARS = 4000
 MAX_TAGS = 40
 MAX_TAG_CHARS = 40
+COMMON_WORD_COST = 7.0
 
 _HASHTAG = re.compile(r"#([^\s#]+)")
 _ADDRESS = re.compile(r"https?://\S+|www\.\S+|@\S+|^replying to\b")
@@ -75,17 +76,32 @@ def _plain(text: str) -> str:
 
 
 class Dictionary:
-    """Known words, given from the commonest to the rarest."""
+    """English words, each at a cost that grows with its rarity."""
 
-    def __init__(self, ranked: Sequence[str]) -> None:
-        # A word costs the logarithm of its rank. Rare words of two letters would fit anywhere.
-        self._cost = {"a": 7.0, "i": 7.0}
-        for rank, word in enumerate(ranked):
-            if len(word) > 2 or (len(word) == 2 and rank < 300):
-                self._cost.setdefault(word, math.log(rank + 50) + 2)
+    def __init__(self, ranked: Iterable[str]) -> None:
+        self._cost = {"a": COMMON_WORD_COST, "i": COMMON_WORD_COST}
+        self._rank = 0
+        self.learn(ranked)
+
+    def learn(self, ranked: Iterable[str]) -> None:
+        """Add words, given from the commonest to the rarest."""
+        for word in ranked:
+            if word.isascii() and word.isalpha() and len(word) > 1:
+                if len(word) > 2 or self._rank < 300:  # a rare word of two letters would fit anywhere
+                    self._cost.setdefault(word, math.log(self._rank + 50) + 2)
+                self._rank += 1
+
+    def favour(self, expected: Iterable[str]) -> None:
+        """So that, for fitness, #homeworkout isn't "homework out". Short words would be found by chance."""
+        self._cost |= {word: COMMON_WORD_COST for word in expected if len(word) > 5 and word in self._cost}
 
     def __contains__(self, word: str) -> bool:
         return word in self._cost or word.removesuffix("s") in self._cost
+
+    def is_foreign(self, text: str) -> bool:
+        """Whether most of its letters are in unknown words."""
+        found = [word for word in words(text) if len(word) > 2 or not word.isascii()]
+        return sum(len(word) for word in found if word not in self) > sum(map(len, found)) / 2
 
     def split(self, run: str) -> str:
         """The likeliest words in a run of letters: "easydinnerideas" is "easy dinner ideas"."""
