@@ -96,6 +96,10 @@ class Target(Struct, frozen=True):
     kind: Literal["like", "follow"]
     id: str
 
+    @classmethod
+    def of(cls, kind: Literal["like", "follow"], video: Video) -> "Target":
+        return cls(kind, video.id if kind == "like" else video.author_id)
+
 
 class Impression(Struct, frozen=True):
     """One item on the screen. `item` is `None` for a gap: something showed, and we can't tell what."""

@@ -1,5 +1,7 @@
 """Whole experiments over the wire, judged by the sandbox platform's own record."""
 
+import json
+
 import pytest
 
 from tiktok_mobile import Design, NeedsPerson, Study, load_design
@@ -110,7 +112,7 @@ def test_likes_follows_places_waits_and_undo(tmp_path):
         undone = study.account("a").undo()
         assert study.account("a").undo() == []
         told = [it.kind for it in history(study.store, "a")]
-    actions = [act for it in first.shown for act in it.actions if act.done]
+    actions = [act for it in first.shown for act in it.actions]
     assert regions == [(first.id, "DE"), (second.id, "CA")]
     assert second.shown[0].at_ms - first.shown[-1].at_ms > 24 * 3_600_000
     assert all(act.confirmed for act in actions) and len(undone) == len(actions)
@@ -118,6 +120,15 @@ def test_likes_follows_places_waits_and_undo(tmp_path):
         told.count("like") == told.count("unlike") > 0 and told.count("follow") == told.count("unfollow") > 0
     )
     assert all(it.confirmed_ms == it.intended_ms for it in first.shown)
+
+
+def test_a_creator_is_followed_once(tmp_path):
+    videos = [{"id": str(n), "description": f"video {n}", "author_id": str(n % 3 + 1)} for n in range(1, 200)]
+    (tmp_path / "videos.jsonl").write_text("\n".join(map(json.dumps, videos)))
+    follows = design({"a": {"policy": "all"}}, policies={"all": [{"then": ["follow"]}]})
+    with Study.open(tmp_path / "study") as study:
+        (feed,) = study.store.experiment(study.run(follows, catalogue=tmp_path / "videos.jsonl")).feeds
+    assert [(act.done, act.confirmed) for it in feed.shown for act in it.actions] == [(True, True)] * 3
 
 
 def test_a_ban_pauses_one_account_and_the_rest_stay_whole(tmp_path):

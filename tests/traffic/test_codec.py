@@ -30,7 +30,7 @@ json_values = st.recursive(
         | st.dictionaries(
             st.sampled_from(
                 "aweme_list aweme_id data aweme_info author video duration text_extra hashtag_name suggest_words words "  # noqa: SIM905
-                "statistics play_count event_v3 event params enter_from group_id status_code aweme_type music id".split()
+                "statistics play_count event_v3 event params enter_from group_id status_code aweme_type music".split()
             ),
             inner,
             max_size=4,

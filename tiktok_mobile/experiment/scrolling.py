@@ -10,7 +10,7 @@ from tiktok_mobile.clock import check
 from tiktok_mobile.errors import DeviceError, StudyError, TmobileError
 from tiktok_mobile.experiment.labeller import Labeller
 from tiktok_mobile.experiment.policy import Decision, Rule, decide
-from tiktok_mobile.records import COUNTED, ActionKind, Feed, Source
+from tiktok_mobile.records import COUNTED, ActionKind, Feed, Source, Target
 from tiktok_mobile.store import Store
 from tiktok_mobile.viewer import Sighting, Viewer
 
@@ -33,6 +33,9 @@ class Scroller:
     seed: int
     stop: threading.Event
     on_video: Callable[[], None]
+
+    def __post_init__(self) -> None:
+        self._standing = set(self.store.standing_actions(self.feed.account))
 
     def run(self, rules: Sequence[Rule], query: str, results: int, region: str) -> None:
         """Watch that many search results, then go through For You. It takes up where an earlier try stopped."""
@@ -137,17 +140,24 @@ class Scroller:
         self._reconcile()
         if tell:
             tell()
-        ended_ms = self._watch(shown, since_ms, decision)
+        ended_ms = self._watch(shown, sighting, decision)
         following = self.viewer.advance()
         self.store.end_shown(shown, (ended_ms or following.since_ms) - since_ms)
         return following
 
-    def _watch(self, shown: int, since_ms: int, decision: Decision) -> int | None:
+    def _watch(self, shown: int, sighting: Sighting, decision: Decision) -> int | None:
         """Likes and follows fall within the watch time. Not interested ends it, at the moment returned."""
+        since_ms, served = sighting.since_ms, sighting.served
         for kind in decision.actions:
-            if kind != "not_interested":
+            # A creator can be followed only once, and a second like would take the first back.
+            if (
+                kind != "not_interested"
+                and served
+                and Target.of(kind, served.item.video) not in self._standing
+            ):
                 self._wait(since_ms + decision.watch_ms // 2)
-                self._act(shown, kind)
+                if self._act(shown, kind):
+                    self._standing.add(Target.of(kind, served.item.video))
         self._wait(since_ms + decision.watch_ms)
         if "not_interested" not in decision.actions:
             return None
@@ -155,9 +165,11 @@ class Scroller:
         self._act(shown, "not_interested")
         return ended_ms
 
-    def _act(self, shown: int, kind: ActionKind) -> None:
+    def _act(self, shown: int, kind: ActionKind) -> bool:
         action = self.store.add_action(shown, kind, self.inbox.clock.now_ms())
-        self.store.set_action_state(action, "done" if self.viewer.act(kind) else "failed")
+        done = self.viewer.act(kind)
+        self.store.set_action_state(action, "done" if done else "failed")
+        return done
 
     def _wait(self, until_ms: int) -> None:
         self.inbox.clock.sleep_until(until_ms, self.stop)

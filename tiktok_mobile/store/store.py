@@ -238,8 +238,7 @@ class Store:
             " JOIN served ON served.id = served WHERE account = ? AND kind != 'not_interested' AND state != 'undone'",
             account,
         ):
-            video = decode_item(record).video
-            standing[Target(kind, video.id if kind == "like" else video.author_id)].append(action)
+            standing[Target.of(kind, decode_item(record).video)].append(action)
         return standing
 
     def count_plays(self, account: str) -> int:
