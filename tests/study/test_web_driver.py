@@ -16,6 +16,8 @@ from tiktok_mobile.datasets.review import check_study
 from tiktok_mobile.errors import DeviceError, InputError
 from tiktok_mobile.experiment.design import DESIGNS
 from tiktok_mobile.experiment.scenarios import scenario_design
+from tiktok_mobile.sandbox.host import Host
+from tiktok_mobile.sandbox.site import SITE_HOST
 from tiktok_mobile.store import Store
 from tiktok_mobile.study import web_doctor
 from tiktok_mobile.study.data_request import request_data
@@ -125,3 +127,39 @@ def test_doctor_says_how_to_name_a_browser(tmp_path):
         [],
         "no-such-browser is not a program. Mend browser under [web] in tmobile.toml.",
     )
+
+
+@needs_browser
+def test_a_real_study_asks_a_person_and_goes_through_its_proxy(tmp_path, monkeypatch):
+    """The sandbox stands behind the study's proxy. A wrapper trusts its certificate, and does without a display."""
+    from tiktok_mobile.web.browser import NO_LOOKUPS, find_browser
+
+    host = Host()
+    port = host.start(str(tmp_path / "platform"), False, {})["site with login"]
+    password = host.visit("person", {})
+    (wrapper := tmp_path / "browser").write_text(
+        f'#!/bin/sh\nexec "{find_browser(None)}" --headless --ignore-certificate-errors "{NO_LOOKUPS}" "$@"'
+    )
+    wrapper.chmod(0o700)
+    (tmp_path / "mine.toml").write_text(
+        f'site = "https://{SITE_HOST}"\npages.login = "/login?password={password}"\ngestures.report_ms = 0'
+    )
+    (tmp_path / "tmobile.toml").write_text(
+        f'purpose = "A test"\naccounts = 1\nproxies.FR = "http://fr:p%40ss@127.0.0.1:{port}"\n'
+        f'[web]\nreal = true\nbrowser = "{wrapper}"\nprofile = "mine.toml"'
+    )
+    for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+        monkeypatch.delenv(name, raising=False)
+    told = []
+    with Study.open(tmp_path) as study:
+        study.tell = told.append
+        with pytest.raises(InputError, match="DE has no proxy"):
+            study.new_account("paris", client="web", region="DE")
+        if sys.platform == "linux":
+            with pytest.raises(InputError, match="needs a display"):
+                study.new_account("paris", client="web", region="FR")
+        monkeypatch.setenv("DISPLAY", "none")
+        account = study.new_account("paris", client="web", region="FR")
+        assert "log in as paris" in told[0]
+        assert account.record.preamble == 1 and not study.simulated
+        assert study.store.db.value("SELECT max(region) FROM pages") == "FR"

@@ -1,5 +1,7 @@
 // Reads the page, and changes nothing. Given the card `before`, it waits up to `waitMs` for another to show.
-async (profile, before, waitMs) => {
+// JSON goes in and out as text, which costs Playwright less than objects do.
+async (question) => {
+  const [profile, before, waitMs] = JSON.parse(question);
   const CAPTION_START = 20; // the page cuts a long one, and may do so late
   const IN_CARD = new Set(["ad", "live", "menu", "like", "liked", "follow", "followed"]);
 

@@ -19,6 +19,7 @@ from tiktok_mobile.web.tap import Tap
 
 Point = tuple[float, float]
 
+LOOK = Path(__file__).with_name("look.js").read_text()
 PRESSED = {"like": "liked", "follow": "followed"}
 """The selector of a button that is already on."""
 
@@ -46,8 +47,7 @@ class Tab:
         self._engine, self._language = engine, launch.language
         self.profile, self.recorder, self.inbox = profile, recorder, recorder.inbox
         self._name = f"The browser of {self.inbox.account}"
-        script = Path(__file__).with_name("look.js").read_text()
-        self._look = f"({script})({profile.model_dump_json(include={'card', 'selectors'})}"
+        self._parts = profile.model_dump(include={"card", "selectors"})
         engine.run(self._start(launch), self._name)
 
     async def _start(self, launch: Launch) -> None:
@@ -104,13 +104,11 @@ class Tab:
 
     def peek(self, before: Card | None = None, seconds: float = 0) -> Screen:
         """The screen, as soon as it has moved on from `before` or something blocks it, or after that long."""
-        return self.run(
-            self._read(f"{self._look}, {msgspec.json.encode(before).decode()}, {seconds * 1000})")
-        )
+        return self.run(self._read(msgspec.json.encode([self._parts, before, seconds * 1000]).decode()))
 
-    async def _read(self, script: str) -> Screen:
+    async def _read(self, question: str) -> Screen:
         try:
-            return msgspec.json.decode(await self.page.evaluate(script), type=Screen)
+            return msgspec.json.decode(await self.page.evaluate(LOOK, question), type=Screen)
         except Error as error:
             if "context was destroyed" not in error.message:
                 raise

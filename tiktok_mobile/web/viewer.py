@@ -8,12 +8,16 @@ from tiktok_mobile.web.tab import PRESSED, Card, Screen, Tab
 PRESSES = 4
 """How often to press at a feed that doesn't move. A dialog swallows a key, and so does a feed that is loading."""
 
+TIDY_EVERY = 100
+"""After that many cards the page's garbage is collected. Left alone, Chromium lets it pile up for a thousand."""
+
 
 class WebViewer:
     def __init__(self, tab: Tab) -> None:
         self._tab, self._inbox, self._clock = tab, tab.inbox, tab.inbox.clock
         self._pages, self._gestures = tab.profile.pages, tab.profile.gestures
         self._source: Source = "feed"
+        self._cards = 0
         self._card: Card | None = None
         self._served: Served | None = None
         self._anchor: Served | None = None
@@ -44,6 +48,9 @@ class WebViewer:
         return self._sighting(self._tab.wait_for("a video", lambda it: it.card), since_ms)
 
     def _sighting(self, screen: Screen, since_ms: int) -> Sighting:
+        self._cards += 1
+        if self._cards % TIDY_EVERY == 0:
+            self._tab.run(self._tab.page.request_gc())
         if not (screen.card and screen.card.id) and "live" not in screen.found:
             self._tab.pause(self._gestures.settle_ms)  # for its player, if it gets one
             later = self._tab.look(screen.card)
