@@ -141,7 +141,8 @@ class DeviceFleet:
             raise StudyError(
                 f"{system.name} was reset after {account.name} signed in on it. Retire that account."
             )
-        if system.borrowed and not notes.ad_ids and self.pool.package(system.phone):
+        ours = notes.ad_ids or notes.apk  # we have wiped the app, or brought it
+        if system.borrowed and not ours and self.pool.package(system.phone):
             raise StudyError(
                 f"The app on {system.name} may hold someone's own account. To wipe its data and give the device to "
                 f"this study, run `tmobile emulator reset {system.name}`."

@@ -56,10 +56,10 @@ def serving(system: System, path: Path | None, open_device: FridaDevice) -> Iter
         raise InputError(f"This needs a frida-server on {system.name}. {fix}")
     system.will_undo(["rm", "-f", program])
     phone.push(_program(path), program, 0o755)
-    status, version = system.run(program, "--version")
+    status, output = system.run(program, "--version")
     if status:
-        raise InputError(f"{path.name} doesn't run on {system.name}, which is {abi}. {fix}{tail(version, 2)}")
-    if version != frida.__version__:
+        raise InputError(f"{path.name} doesn't run on {system.name}, which is {abi}. {fix}{tail(output, 2)}")
+    if (version := output.rpartition("\n")[2]) != frida.__version__:
         raise InputError(
             f"frida-server is version {version[:40]}, and Frida here is {frida.__version__}. {fix}"
         )

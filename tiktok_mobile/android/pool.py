@@ -190,9 +190,11 @@ class Pool:
         )
 
     def claim(self, system: System, account: str) -> None:
-        """Make it clean for a new account. An AVD that has never run the app is clean already."""
+        """Make it clean for a new account. An AVD of ours has an advertising ID that no account has used."""
         if system.borrowed:
             self.reset(system)
+        elif package := self.package(system.phone):
+            clear_app(system, package)
         system.notes.account, system.notes.mark = account, secrets.token_hex(8)
         system.phone.push(system.notes.mark.encode(), MARK_FILE)
         system.save()

@@ -15,18 +15,13 @@ LISTED = 12
 
 
 def check_capture(path: Path, profile: Profile, warn: Warn) -> Coverage:
-    cuts = set()
-
-    def exchanges() -> Iterator[Exchange]:
+    def whole_flows() -> Iterator[Exchange]:
         try:
             yield from read_capture(path)
         except CutOff as cut:
-            cuts.add(str(cut))
+            warn(str(cut))
 
-    coverage = survey(Codec(profile), exchanges)
-    for cut in cuts:
-        warn(cut)
-    return coverage
+    return survey(Codec(profile), whole_flows())
 
 
 def _listed(words: Iterable[object]) -> str:

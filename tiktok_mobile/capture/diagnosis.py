@@ -24,7 +24,7 @@ def require_trust(counts: Counts) -> str:
         raise CaptureError(
             f"TLS refused: the device broke off {refused} handshakes, and no request of the app's was read. The app "
             "pins its certificates. Give a patched APK as android.apk, or a Frida script as android.pinning_script, "
-            "made for this version of the app."
+            "made for this version of the app. On Android 14 or later, also try 13, whose store is easier to add to."
         )
     return f"{counts.get('requests', 0)} requests read inside TLS"
 

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from tiktok_mobile.android.fleet import Fleet
-from tiktok_mobile.android.pool import Pool
 from tiktok_mobile.android.settings import MAX_DEVICES, AndroidSettings
 from tiktok_mobile.errors import DeviceError, InputError, StudyError
 from tiktok_mobile.experiment.parallel import together
@@ -21,11 +20,14 @@ from tiktok_mobile.store.database import FILE_NAME as DATABASE
 from tiktok_mobile.study.settings import Settings, load_settings
 
 if TYPE_CHECKING:
+    from tiktok_mobile.android.pool import Pool
     from tiktok_mobile.study.study import Study
 
 
-def open_pool(folder: Path, settings: Settings, tell: Callable[[str], None]) -> Pool:
+def open_pool(folder: Path, settings: Settings, tell: Callable[[str], None]) -> "Pool":
     """It raises if the SDK, or a file that the settings name, is missing."""
+    from tiktok_mobile.android.pool import Pool
+
     android = settings.android or AndroidSettings()
     return Pool(folder, android, settings.load_profile(folder).packages, settings.rehearsal, tell)
 

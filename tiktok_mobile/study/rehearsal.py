@@ -34,7 +34,10 @@ class StandInFrida:
         return int(self._phone.shell("frida", "spawn", package))
 
     def attach(self, pid: int) -> Any:
-        return frida.get_local_device().attach(self._sandbox.signer.process.pid)
+        signer = self._sandbox.signer
+        # Any answer shows that it has started. Attaching before that can crash it.
+        signer.call("load", folder=self._sandbox.folder, device="", key="", virtual=False)
+        return frida.get_local_device().attach(signer.process.pid)
 
     def resume(self, pid: int) -> None:
         self._phone.shell("frida", "resume")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -26,9 +26,9 @@ SAMPLED_FLOWS = 200
 """Of each path, those that are searched for disguises and unknown fields."""
 NEEDED_FIELDS = ("description", "nickname", "duration_ms")
 _LOOKS_LIKE_ID = re.compile(
-    r"\d{16,20}|[0-9a-fA-F]{16,64}|[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
+    rb"\d{16,20}|[0-9a-fA-F]{16,64}|[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 )
-_ID_IN_PATH = re.compile(r"[\w-]*\d[\w-]{11,}")
+_ID_IN_PATH = re.compile(r"(?<=/)(?=[^/]{0,64}\d)[^/]{12,}")
 
 
 class Coverage(Struct):
@@ -73,8 +73,7 @@ class _Survey:
         self.counts: dict[str, Counter[str]] = defaultdict(Counter)
         self.unknown: dict[str, set[int]] = defaultdict(set)
         self.gaps: Counter[str] = Counter()
-        self._steady: dict[str, Counter[str]] = defaultdict(Counter)
-        self._searched: Counter[str] = Counter()
+        self._cloned: list[tuple[Request, Endpoint]] = []
 
     def _open(self, message: Any, endpoint: Endpoint | None) -> Body | None:
         with suppress(InputError):
@@ -83,17 +82,20 @@ class _Survey:
 
     def read(self, exchange: Exchange) -> None:
         if not (decoded := self.codec.decode(exchange)):
+            self._read_other(exchange)
             return
         endpoint, counts = decoded.endpoint, self.counts
         counts["endpoints"][endpoint] += 1
+        sampled = counts["endpoints"][endpoint] <= SAMPLED_FLOWS
+        if sampled and endpoint in self.profile.traffic.cloned:
+            self._cloned.append((exchange.request, endpoint))
         if decoded.problem:
             self.gaps[f"{endpoint} can't be read. {decoded.problem}"] += 1
         asked, answered = self._open(exchange.request, endpoint), self._open(exchange.response, endpoint)
         for part, body in (("request", asked), ("response", answered)):
             if body:
                 counts["encodings"][f"{endpoint} {part}: {_kind(body)}"] += 1
-                sampled = body.value if counts["endpoints"][endpoint] <= SAMPLED_FLOWS else None
-                for message, number in _unknown_numbers(sampled):
+                for message, number in _unknown_numbers(body.value) if sampled else ():
                     self.unknown[message].add(number)
         for item in decoded.page.items if decoded.page else ():
             if item.kind in COUNTED:
@@ -105,28 +107,27 @@ class _Survey:
         if exchange.origin == "app":
             self.identity.observe(exchange.request, endpoint, asked)
 
-    def search(self, exchange: Exchange, disguises: Disguises) -> None:
-        """The second pass, once the identifiers are known."""
-        request, endpoint = exchange.request, self.codec.endpoint(exchange.request.path)
-        path = _ID_IN_PATH.sub("*", disguises.plain.in_text(request.path))
-        self._searched[path] += 1
-        if endpoint is None:
-            self.counts["paths"][path] += 1
-        if self._searched[path] > SAMPLED_FLOWS:
-            return
-        if endpoint is None:
-            body = self._open(exchange.response, "feed")
-            if body and read_page(body.fields, "feed", self.profile.traffic).items:
-                self.counts["carrying videos"][path] += 1
-        elif endpoint in self.profile.traffic.cloned:
+    def _read_other(self, exchange: Exchange) -> None:
+        path = _ID_IN_PATH.sub("*", exchange.request.path)
+        self.counts["paths"][path] += 1
+        body = self._open(exchange.response, "feed") if self.counts["paths"][path] <= SAMPLED_FLOWS else None
+        if body and read_page(body.fields, "feed", self.profile.traffic).items:
+            self.counts["carrying videos"][path] += 1
+
+    def _carried_over(self) -> Iterator[str]:
+        """Identifiers that a clone would send from the wrong account."""
+        seen = reversed(self.identity.values.items())
+        disguises = Disguises({value: name for name, values in seen for value in list(values)[-VALUES_EACH:]})
+        unnamed: dict[str, Counter[str]] = defaultdict(Counter)
+        for request, endpoint in self._cloned:
             for place, data in self._places(request, endpoint):
-                for name, disguise in disguises.find(data):
-                    self.gaps[f"A clone wouldn't rewrite {name} in {place} of {endpoint} ({disguise})."] += 1
-                value = data.decode(errors="replace") if len(data) <= 64 else ""
-                if _LOOKS_LIKE_ID.fullmatch(value) and not (
-                    disguises.plain.find(data) or disguises.find(data)
-                ):
-                    self._steady[place][value] += 1
+                for name, disguise in (found := disguises.find(data)):
+                    yield f"A clone wouldn't rewrite {name} in {place} of {endpoint} ({disguise})."
+                if _LOOKS_LIKE_ID.fullmatch(data) and not found and not disguises.plain.find(data):
+                    unnamed[place][data.decode()] += 1
+        for place, values in unnamed.items():
+            if len(values) == 1 and values.total() > 2 and not place.endswith(" aweme_id"):
+                yield f"A clone wouldn't rewrite {place}, which looks like an identifier. Name it under [identity]."
 
     def _places(self, request: Request, endpoint: Endpoint) -> Iterator[tuple[str, bytes]]:
         """What a clone carries over from the source."""
@@ -147,9 +148,7 @@ class _Survey:
     def conclusions(self) -> Iterator[str]:
         counts, seen = self.counts, self.identity.values
         yield from (f"{gap} Flows: {count}." for gap, count in self.gaps.items())
-        for place, values in self._steady.items():
-            if len(values) == 1 and values.total() > 2 and not place.endswith(" aweme_id"):
-                yield f"A clone wouldn't rewrite {place}, which looks like an identifier. Name it under [identity]."
+        yield from sorted(set(self._carried_over()))
         if not counts["videos"]["feed"]:
             candidates = ", ".join(counts["carrying videos"])
             hint = (
@@ -166,18 +165,12 @@ class _Survey:
             yield "No device_id was seen. Add the name that it goes by under [identity.fields]."
 
 
-def survey(codec: Codec, exchanges: Callable[[], Iterable[Exchange]]) -> Coverage:
-    """`exchanges` reads the capture from its start, which happens twice."""
+def survey(codec: Codec, exchanges: Iterable[Exchange]) -> Coverage:
     found, flows, simulated = _Survey(codec), 0, False
-    for exchange in exchanges():
+    for exchange in exchanges:
         found.read(exchange)
         flows, simulated = flows + 1, simulated or exchange.request.simulated
     seen, counts = found.identity.values, found.counts
-    disguises = Disguises(
-        {value: name for name, values in reversed(seen.items()) for value in list(values)[-VALUES_EACH:]}
-    )
-    for exchange in exchanges():
-        found.search(exchange, disguises)
     return Coverage(
         simulated,
         flows,

@@ -47,7 +47,7 @@ class Disguises:
     def __init__(self, names: Mapping[str, str]) -> None:
         """`names` gives each value's identifier."""
         self._names = names
-        self.plain = Substitution(dict.fromkeys(names, "*"))
+        self.plain = Substitution(dict.fromkeys(names, ""))
         self._meanings = {
             form: (name, label)
             for value, name in names.items()

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-PACKAGE = "com.zhiliaoapp.musically"
+from tiktok_mobile.sandbox.phone import PACKAGE
+
 PROGRAMS = (
     "cmdline-tools/latest/bin/sdkmanager",
     "cmdline-tools/latest/bin/avdmanager",
