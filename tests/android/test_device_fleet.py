@@ -9,10 +9,12 @@ import pytest
 from msgspec.structs import replace
 
 from tests.rehearsal import ca_file, rehearsal  # noqa: F401
+from tiktok_mobile.android.fleet import PROBE
 from tiktok_mobile.android.frida_server import remote_device, serving
 from tiktok_mobile.capture.proxy import Listener
 from tiktok_mobile.errors import DeviceError, InputError, NeedsPerson, StudyError
 from tiktok_mobile.records import Account, Event
+from tiktok_mobile.sandbox.phone import PACKAGE
 from tiktok_mobile.sandbox.sdk.handset import AD_ID_FILE, Model
 from tiktok_mobile.sandbox.sdk.kit import write_apk, write_frida_server
 from tiktok_mobile.study.devices import open_fleet
@@ -143,14 +145,20 @@ def test_simulated_and_real_devices_are_refused_in_each_others_study(rehearsal, 
 
 def test_an_app_that_may_hold_someones_account_is_wiped_only_on_request(rehearsal, visit):
     phone = rehearsal.lend()
-    rehearsal.devices().start("PHONE")
-    phone.data.app.launches = 5
+    phone.storage.package, phone.storage.version, phone.data.app.launches = PACKAGE, "1.0.0", 5
     with pytest.raises(StudyError, match="tmobile emulator reset PHONE"):
         visit()
     assert phone.data.app.launches == 5
     rehearsal.devices().reset("PHONE")
     visit()
     assert phone.data.app.launches == 0
+
+
+def test_a_device_that_was_probed_can_still_take_an_account(rehearsal, visit):
+    rehearsal.lend()
+    for account in (replace(ANA, name=PROBE), replace(ANA, name=PROBE), ANA):
+        visit(account)
+    assert rehearsal.devices().list()[0].account == "ana"
 
 
 def test_another_device_under_the_same_serial_is_refused(rehearsal, visit):
@@ -247,6 +255,16 @@ def test_avds_made_beforehand_are_used_first(rehearsal):
         fleet = open_fleet(study)
         study.store.save_account(Account("ana", device=fleet.provide("ana")))
         assert (study.account("ana").record.device, fleet.provide("ben")) == ("ben", "ben.2")
+
+
+def test_an_avd_that_died_comes_back_with_its_account_and_is_set_up_anew(rehearsal, run, ca_file):
+    rehearsal.devices().create("PHONE")
+    with run():
+        rehearsal.emulators.running("PHONE").process.kill()
+    with run(SIGNED_IN, port=8123):
+        [phone] = rehearsal.server.phones.values()
+        assert (phone.data.boots, phone.proxy_port(), phone.trusted()) == (2, 8123, ca_file.read_text())
+    assert not rehearsal.server.phones
 
 
 def test_a_native_hook_in_translated_code_is_refused(rehearsal, run):

@@ -79,6 +79,14 @@ def test_an_app_update_pauses_its_account_and_a_changed_script_is_recorded(rehea
         changes = [event.detail for event in study.store.events() if event.kind == "changed"]
         assert changes == [f"pinning script sha256 is now {sha256(script)}"]
         assert study.account("ana").fetch_feed(1)  # it starts under Frida, and then goes to the parking link
+
+        def scroll_by_hand(_):
+            phone.automate("swipe", [0, 2000, 0, 0, 2])
+            phone.stop_app()
+
+        with study.account("ana").session() as (session, _):
+            session.attend(scroll_by_hand)
+        assert study.store.events("ana")[-1].kind == "attended"
     assert not phone.app and not other.app and not phone.frida_running
 
 

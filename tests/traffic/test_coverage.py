@@ -53,7 +53,7 @@ def test_a_missing_dictionary_is_a_gap(tmobile, capture):
 def test_a_moved_feed_is_found_by_its_content(flows):
     profile = load_profile("sandbox")
     endpoints = {name: paths for name, paths in profile.endpoints.items() if name not in ("feed", "search")}
-    found = survey(Codec(profile.model_copy(update={"endpoints": endpoints})), lambda: flows)
+    found = survey(Codec(profile.model_copy(update={"endpoints": endpoints})), flows)
     assert found.other_paths["/aweme/v2/feed/"] > 1
     assert found.gaps[0].startswith("No feed was decoded. Add to") and "/aweme/v2/feed/" in found.gaps[0]
 
@@ -61,9 +61,7 @@ def test_a_moved_feed_is_found_by_its_content(flows):
 def test_a_feed_is_missed_even_when_search_results_decode(flows):
     profile = load_profile("sandbox")
     endpoints = profile.endpoints | {"feed": ("/moved/",)}
-    assert (
-        "No feed" in survey(Codec(profile.model_copy(update={"endpoints": endpoints})), lambda: flows).gaps[0]
-    )
+    assert "No feed" in survey(Codec(profile.model_copy(update={"endpoints": endpoints})), flows).gaps[0]
 
 
 @pytest.mark.parametrize(
@@ -78,14 +76,14 @@ def test_a_feed_is_missed_even_when_search_results_decode(flows):
 )
 def test_an_identifier_that_a_clone_would_carry_over_is_found(flows, codec, disguise, name):
     changed = with_parameter(flows[:12], disguise(learn_identity(codec, flows).latest()["device_id"]))
-    gaps = [gap for gap in survey(codec, lambda: changed).gaps if "clone" in gap]
+    gaps = [gap for gap in survey(codec, changed).gaps if "clone" in gap]
     assert bool(gaps) == bool(name)
     assert all("device_id in the parameter extra of" in gap and f"({name})" in gap for gap in gaps)
 
 
 def test_a_steady_value_under_an_unknown_name_is_suspected(flows, codec):
     changed = with_parameter(flows, "0f8fad5b-d9cb-469f-a165-70867728950e")
-    [gap] = survey(codec, lambda: changed).gaps
+    [gap] = survey(codec, changed).gaps
     assert "the parameter extra, which looks like an identifier" in gap
 
 
