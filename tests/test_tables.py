@@ -36,17 +36,20 @@ def saved(tmp_path_factory):
     "content",
     [
         json.dumps(RECORD),
-        "\ufeff\r\n" + json.dumps(RECORD | {"id": int(ID), "nickname": None}) + "\r\n\r\n",
+        "\ufeff\r\n"
+        + json.dumps(RECORD | {"id": int(ID), "nickname": None, "signature": float("nan")})
+        + "\r\n\r\n",
         json.dumps([RECORD], indent=2).replace("description", "caption"),
         gzip.compress(json.dumps(RECORD).encode(), mtime=0),
         f'{HEADER}\n{ID},"Crêpes, twice","food, easy",thin crêpes,358200,true\n',
+        f'{HEADER},like_count\n{ID},"Crêpes, twice",food easy,thin crêpes,3.582e+05,TRUE,NA\n',
         f"""{HEADER}\n{ID},"Crêpes, twice","['food', 'easy']",['thin crêpes'],358200.0,True\n""",
         f'{HEADER}\r{ID},"Crêpes, twice","[""food"",""easy""]",thin crêpes,"358,200",1\r',
         f"\ufeffsep=;\r\nMy videos\r\n{HEADER.replace(',', ';').replace('_', ' ').title()};;\r\n;;\r\n"
         f"'{ID};Crêpes, twice;#food #easy;thin crêpes;358.200;WAHR;;\r\n",
         f"{HEADER}\n".replace(",", "\t") + f"{ID}\tCrêpes, twice\tfood|easy\tthin crêpes\t358 200\tyes",
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_record_reads_the_same_however_it_was_saved(saved, content):
     assert read_videos(saved(content)) == [VIDEO]

@@ -28,7 +28,7 @@ STDIN = Path("-")
 
 _CAPTIONS = ("caption", "desc", "video_description", "text")  # what other tools call the description
 _FORMULA = re.compile(r"'*[=+\-@\s]")
-_ROUNDED_ID = re.compile(r"\d([.,]\d+)?e\+?\d\d", re.IGNORECASE)
+_EXPONENT = re.compile(r"\d([.,]\d+)?e\+?\d\d", re.IGNORECASE)
 _WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:[,.'’\s]\d{3})+|\d+)(?:[.,]0+)?")
 # A spreadsheet writes TRUE and FALSE in its own language.
 _YES = {"yes", "y", "true", "t", "1", "1.0", "ja", "wahr", "oui", "vrai", "si", "sí", "verdadero"}
@@ -94,14 +94,14 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 def safe_cell(value: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run as a formula or round as a long number."""
     if isinstance(value, tuple | list):
-        plain = all(re.fullmatch(r"[^,;|#\[\]\s]+", item) for item in value)
+        plain = all(re.fullmatch(r"(?!\s)[^,;|#\[\]\n]+(?<!\s)", item) for item in value)
         value = ", ".join(value) if plain else msgspec.json.encode(value).decode()
     return f"'{value}" if isinstance(value, str) and _needs_guard(value) else value
 
 
 def parse_id(value: Any) -> str:
     text = str(value).strip().removeprefix("'")
-    if isinstance(value, float) or _ROUNDED_ID.fullmatch(text):
+    if isinstance(value, float) or _EXPONENT.fullmatch(text):
         raise ValueError("It was rounded as a number. Go back to the original and import ids as text.")
     if isinstance(value, bool | list | dict) or not text:
         raise ValueError("An id is text or a whole number.")
@@ -122,7 +122,12 @@ def _parse_text(value: Any) -> str:
 
 
 def _parse_count(value: Any) -> int:
-    if not (match := _WHOLE_NUMBER.fullmatch(str(value).strip())):
+    text = str(value).strip().casefold()
+    if text in ("na", "n/a", "nan", "null"):
+        return 0
+    if _EXPONENT.fullmatch(text):  # R writes 100000 as 1e+05
+        return round(float(text.replace(",", ".")))
+    if not (match := _WHOLE_NUMBER.fullmatch(text)):
         raise ValueError("Write a whole number in full, such as 358200.")
     return int(re.sub(r"\D", "", match[1]))
 
@@ -188,7 +193,8 @@ def _text_rows(path: Path, data: bytes, key: str, lossy: bool) -> _Rows:
 
 def _json_rows(path: Path, text: str) -> _Rows:
     """Objects one after another, on a line each or not, bare or in an array."""
-    decode, gap = json.JSONDecoder().raw_decode, re.compile(r"[\s,\[\]\ufeff]*").match
+    decode = json.JSONDecoder(parse_constant=lambda _: None).raw_decode  # NaN is pandas' empty cell
+    gap = re.compile(r"[\s,\[\]\ufeff]*").match
     line, start, end = 1, 0, 0
     while (space := gap(text, end)) and space.end() < len(text):
         line, start = line + text.count("\n", start, space.end()), space.end()

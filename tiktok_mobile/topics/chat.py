@@ -79,7 +79,7 @@ class ChatClassifier:
                 break
             except httpx.HTTPError as error:
                 self._refusal = f"can't be reached ({type(error).__name__})"
-                break
+                continue  # a server may have closed an idle connection
             if response.is_success:
                 self._has_worked = True
                 return _read_answer(response)

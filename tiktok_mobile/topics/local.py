@@ -103,7 +103,8 @@ class LocalClassifier:
         caption, tags, suggested, author = fields(video)
         tags = tuple(" ".join(map(self._split, tag.split())) for tag in tags)
         pictured = emoji_names(caption)[:3]
-        if not (tags or suggested or pictured or words(caption)):
+        # With nothing else to go on, a biography that says something stands in for the caption.
+        if not (tags or suggested or pictured or words(caption)) and len(words(author)) > 2:
             caption, author = author, ""
         # Each field is cut, so that none crowds the others out of what the model reads.
         parts = (", ".join(tags)[:120], suggested[:60], caption[:200], ", ".join(pictured))
