@@ -1,6 +1,8 @@
 """Fixtures that several areas share. A study takes seconds to start, so one small one is run once and copied."""
 
+import os
 import shutil
+import socket
 import subprocess
 import sys
 
@@ -11,6 +13,11 @@ from hypothesis import settings
 from tiktok_mobile import Study, load_design
 from tiktok_mobile.profile import load_profile
 from tiktok_mobile.traffic.codec import Codec
+
+# Frida asks the default adb server for its devices. A port of ours that nothing listens on keeps it from that one.
+_closed = socket.socket()
+_closed.bind(("127.0.0.1", 0))
+os.environ["ANDROID_ADB_SERVER_PORT"] = str(_closed.getsockname()[1])
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -1,8 +1,6 @@
 """A rehearsal's folder, with its stand-in adb server in the test's own process so that a test can reach the phones."""
 
 import json
-import os
-import socket
 from contextlib import closing
 
 import pytest
@@ -14,11 +12,6 @@ from tiktok_mobile.sandbox.sdk.server import SdkServer
 from tiktok_mobile.study.devices import Devices, open_pool
 from tiktok_mobile.study.init import initialise
 from tiktok_mobile.study.settings import load_settings
-
-# Frida asks the default adb server for its devices. A port of ours that nothing listens on keeps it from that one.
-_closed = socket.socket()
-_closed.bind(("127.0.0.1", 0))
-os.environ["ANDROID_ADB_SERVER_PORT"] = str(_closed.getsockname()[1])
 
 
 def _inline(value):

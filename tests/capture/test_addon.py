@@ -15,7 +15,7 @@ from mitmproxy.test import tflow
 from tests.recordings import SOURCE, recorded
 from tiktok_mobile.capture import addon
 from tiktok_mobile.capture.addon import Recorder, Tap
-from tiktok_mobile.sandbox.gateway import HttpHandler, LoopbackServer
+from tiktok_mobile.sandbox.loopback import HttpHandler, LoopbackServer
 from tiktok_mobile.store.captures import FlowFile
 from tiktok_mobile.traffic.exchange import ORIGIN_HEADER, Response
 

@@ -1,4 +1,5 @@
 import json
+import re
 from urllib.parse import quote
 
 from hypothesis import given
@@ -43,6 +44,12 @@ def test_values_are_found_however_they_are_spelt():
     ):
         assert swap.in_text(f"a={spell(old)};") == f"a={spell(new)};"
         assert swap.find(spell(old).encode()) == {old}
+
+
+@given(st.sets(st.text("xy", min_size=1, max_size=6), min_size=1), st.text("xy"))
+def test_the_longest_value_wins(values, text):
+    plain = re.compile("|".join(sorted(values, key=len, reverse=True)))
+    assert Substitution(dict.fromkeys(values, "")).find(text.encode()) == set(plain.findall(text))
 
 
 def test_a_new_value_is_not_replaced_again():

@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, takewhile
 
 from tiktok_mobile.clock import Clock
 from tiktok_mobile.errors import NeedsPerson
@@ -116,15 +117,10 @@ class Inbox:
         Captions repeat, so order breaks ties, unless the traffic has already said which one played.
         """
         with self._lock:
-            waiting = [served for served in self._served if not served.shown and served is not after]
-            reported = [served for served in self._unexplained if not served.shown and served is not after]
-        start = after.id if after else 0
-        ahead = [served for served in waiting if served.id > start] if after else []
-        # After a launch the app starts on its newest page, or on one that an earlier launch left unshown.
-        for candidates in (reversed(reported), ahead, reversed(waiting)):
-            if found := next(filter(fits, candidates), None):
-                return found
-        return None
+            ahead = list(takewhile(lambda it: it.id > after.id, reversed(self._served))) if after else []
+            # After a launch the app starts on its newest page, or on one that an earlier launch left unshown.
+            candidates = chain(reversed(self._unexplained), reversed(ahead), reversed(self._served))
+            return next((it for it in candidates if not it.shown and it is not after and fits(it)), None)
 
     def record(
         self,

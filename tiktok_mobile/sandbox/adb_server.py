@@ -7,7 +7,7 @@ from socketserver import StreamRequestHandler
 from typing import Any
 
 from tiktok_mobile.sandbox import shell
-from tiktok_mobile.sandbox.gateway import HttpHandler, LoopbackServer
+from tiktok_mobile.sandbox.loopback import HttpHandler, LoopbackServer
 from tiktok_mobile.sandbox.phone import LostReply, Phone
 from tiktok_mobile.sandbox.sdk import ADB_VERSION
 from tiktok_mobile.traffic.exchange import Response

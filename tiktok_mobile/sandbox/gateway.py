@@ -5,67 +5,22 @@ The proxy's user name is the region that a request comes from, as a researcher's
 
 import base64
 import datetime
-import socket
 import ssl
-import threading
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler
 from pathlib import Path
-from socketserver import ThreadingTCPServer
-from typing import Any
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from tiktok_mobile.files import open_private
+from tiktok_mobile.sandbox.loopback import HttpHandler, LoopbackServer
 from tiktok_mobile.traffic.exchange import Request, Response
-from tiktok_mobile.traffic.packing import MAX_BODY_BYTES
 
 DEFAULT_REGION = "US"
 
 Site = Callable[[Request, str], Response]
 """Answers a request from a region."""
-
-
-class LoopbackServer(ThreadingTCPServer):
-    daemon_threads = True
-    block_on_close = False
-    request_queue_size = 128
-
-    def __init__(self, handler: Any, port: int = 0) -> None:
-        super().__init__(("127.0.0.1", port), handler)
-        self.port: int = self.server_address[1]
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
-
-    def get_request(self) -> tuple[socket.socket, Any]:
-        connection, address = super().get_request()
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        return connection, address
-
-    def finish_request(self, request: Any, client_address: Any) -> None:
-        with suppress(OSError, EOFError):  # the client went away
-            super().finish_request(request, client_address)
-
-    def close(self) -> None:
-        self.shutdown()
-        self.server_close()
-
-
-class HttpHandler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-
-    def read_body(self) -> bytes:
-        return self.rfile.read(min(int(self.headers.get("Content-Length", 0)), MAX_BODY_BYTES))
-
-    def reply(self, response: Response) -> None:
-        headers = (*response.headers, ("Content-Length", len(response.body)))
-        head = f"HTTP/1.1 {response.status} \r\n" + "".join(f"{name}: {value}\r\n" for name, value in headers)
-        self.wfile.write(head.encode() + b"\r\n" + response.body)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """Addresses hold identifiers."""
 
 
 class _Handler(HttpHandler):
@@ -76,7 +31,7 @@ class _Handler(HttpHandler):
         if self.path.rpartition(":")[0] not in self.server.sites:
             self.reply(Response(status=403))  # it relays nothing
             return
-        login = base64.b64decode(self.headers.get("Proxy-Authorization", "").removeprefix("Basic "))
+        login = base64.b64decode(self.head.header("proxy-authorization").removeprefix("Basic "))
         if self.server.asks_login and not login:  # a browser gives its login only when it is asked
             self.reply(Response((("Proxy-Authenticate", 'Basic realm="sandbox"'),), status=407))
             return
@@ -87,10 +42,8 @@ class _Handler(HttpHandler):
         self.close_connection = False
 
     def do_POST(self) -> None:
-        host = self.headers.get("Host", "").removesuffix(":443")
-        request = Request(
-            tuple(self.headers.items()), self.read_body(), self.command, f"https://{host}{self.path}"
-        )
+        host = self.head.header("host").removesuffix(":443")
+        request = Request(self.head.headers, self.read_body(), self.command, f"https://{host}{self.path}")
         site = self.server.sites.get(host) if isinstance(self.connection, ssl.SSLSocket) else None
         self.reply(site(request, self._region) if site else Response(status=403))
 

@@ -27,8 +27,8 @@ REFUSED, LOGGED_OUT, BANNED, CHALLENGED = 5, 8, 9, 10
 STALE_SECONDS = 60
 PAGE, MAX_PAGE = 8, 30
 
-# An identifier as text, or as a 64-bit protobuf number.
-_IDENTIFIER = re.compile(rb"[0-9a-f]{8}-[0-9a-f-]{27}|[0-9a-f]{16,}|[\x80-\xff]{8}[\x00-\x7f]")
+_IDENTIFIER = re.compile(rb"[0-9a-f-]{16,}")
+_PROTOBUF_NUMBER = re.compile(rb"[\x80-\xff]{8}[\x00-\x7f]")
 _ESCAPE = re.compile(rb"%[0-9A-F]{2}")
 
 
@@ -122,8 +122,9 @@ class Platform:
         whole = b" ".join(
             [request.url.encode(), *(value.encode() for _, value in request.headers), body.plain()]
         )
-        owners = {self._owners.get(found) for found in _IDENTIFIER.findall(_ESCAPE.sub(b" ", whole))}
-        if owners - {None, registration.device}:
+        found = _IDENTIFIER.findall(_ESCAPE.sub(b" ", whole))
+        found += [] if whole.isascii() else _PROTOBUF_NUMBER.findall(whole)
+        if set(map(self._owners.get, found)) - {None, registration.device}:
             raise Refused("another account's identifier")
         # A second's grace, because some reports give whole seconds.
         if not all(registration.created_ms - 1000 <= it.at_ms <= account.clock.now_ms() for it in signals):

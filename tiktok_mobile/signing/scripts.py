@@ -1,6 +1,8 @@
 """Loads a Frida script into a process, and turns whatever goes wrong there into our errors."""
 
+import math
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib import resources
@@ -44,6 +46,8 @@ class Script:
         self._error: str | None = None
         with frida_errors(f"attach to process {pid}", fix):
             self._session = device.attach(pid)
+        self._deadline, self._closed = math.inf, threading.Event()
+        threading.Thread(target=self._end_if_stuck, daemon=True).start()
         try:
             with frida_errors(f"load {name}", "Mend the script."):
                 self._script = self._session.create_script(
@@ -72,8 +76,7 @@ class Script:
 
     def call(self, export: str, *arguments: object) -> Any:
         self.check()
-        deadline = threading.Timer(CALL_SECONDS, self.close)  # Frida's calls have no time-out of their own
-        deadline.start()
+        self._deadline = time.monotonic() + CALL_SECONDS
         try:
             return getattr(self._script.exports_sync, export)(*arguments)
         except _FRIDA_ERRORS as error:
@@ -87,8 +90,15 @@ class Script:
                 "was sent. Repeat the command to resume; `tmobile doctor` tests signing."
             ) from None
         finally:
-            deadline.cancel()
+            self._deadline = math.inf
+
+    def _end_if_stuck(self) -> None:
+        """Frida's calls have no time-out of their own."""
+        while not self._closed.wait(1):
+            if time.monotonic() > self._deadline:
+                self.close()
 
     def close(self) -> None:
+        self._closed.set()
         with suppress(*_FRIDA_ERRORS):
             self._session.detach()

@@ -148,6 +148,12 @@ class FlowFile:
         flow = http.HTTPFlow(client, connection.Server(address=None))
         flow.request, flow.response = http.Request.make("GET", "http://blank/"), http.Response.make()
         self._blank: dict[str, Any] = flow.get_state()
+        # Most of a flow is the same each time, and encoding is slow. A dict is its entries end to end.
+        varying = ("id", "timestamp_created", "metadata", "comment", "request", "response")
+        self._same = self._entries({key: value for key, value in self._blank.items() if key not in varying})
+
+    def _entries(self, state: dict[str, Any]) -> bytes:
+        return self._dumps(state).partition(b":")[2][:-1]
 
     def add(self, exchange: Exchange) -> None:
         asked, answered, at = exchange.request, exchange.response, exchange.at_ms / 1000
@@ -167,7 +173,7 @@ class FlowFile:
                 | {"status_code": answered.status, "reason": b""}
                 | self._part(answered, at)
             )
-        state = self._blank | {
+        state = {
             "id": exchange.id,
             "timestamp_created": at,
             "metadata": {ORIGIN_HEADER: exchange.origin},
@@ -175,7 +181,8 @@ class FlowFile:
             "request": request,
             "response": response,
         }
-        self._file.write(self._dumps(state))
+        entries = self._same + self._entries(state)
+        self._file.write(b"%d:%b}" % (len(entries), entries))
         self._file.flush()
 
     @staticmethod

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import groupby
+from os.path import commonprefix
 from urllib.parse import quote
 
 from google.protobuf import message as protobuf
@@ -32,6 +34,18 @@ def _binary(value: str) -> list[bytes]:
     return [varint(whole), whole.to_bytes(8, "little")] if whole >= 2**40 else []
 
 
+def _any_of(forms: list[bytes], depth: int = 0) -> bytes:
+    """A pattern for the longest of some sorted forms. As a tree, it takes no longer for thousands than for a few."""
+    if len(forms) == 1 or depth > MAX_DEPTH:
+        return b"|".join(map(re.escape, reversed(forms)))
+    shared = commonprefix(forms)
+    groups = [
+        list(group) for _, group in groupby((form[len(shared) :] for form in forms), lambda rest: rest[:1])
+    ]
+    branches = b"|".join(_any_of(group, depth + 1) for group in reversed(groups))
+    return b"%b(?:%b)" % (re.escape(shared), branches)
+
+
 class Substitution:
     def __init__(self, replacements: Mapping[str, str]) -> None:
         self._new: dict[bytes, bytes] = {}
@@ -43,8 +57,7 @@ class Substitution:
                 _spellings(old) + _binary(old), _spellings(new) + _binary(new), strict=False
             ):
                 self._new.setdefault(form, replacement)
-        longest_first = sorted(self._old, key=len, reverse=True)
-        self._pattern = re.compile(b"|".join(map(re.escape, longest_first)) or b"(?!)")
+        self._pattern = re.compile(_any_of(sorted(self._old)) if self._old else b"(?!)")
 
     def find(self, data: bytes) -> set[str]:
         """The old values that `data` holds."""
