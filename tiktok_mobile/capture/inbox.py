@@ -41,6 +41,7 @@ class Inbox:
         self.feed: int | None = None
         """The feed that pages and events now belong to."""
         self.on_videos: Callable[[Sequence[Video]], None] = lambda _: None
+        self.check_capture: Callable[[], None] = lambda: None
         self.signed_in = False
         self.region = ""
         self.pages = 0
@@ -59,7 +60,8 @@ class Inbox:
         self._store.add_event(Event(self.account, self.clock.now_ms(), kind, detail, self.feed))
 
     def check(self) -> None:
-        """Raise if the platform has asked for a person."""
+        """Raise if the platform has asked for a person, or traffic is no longer being recorded."""
+        self.check_capture()
         if self._trouble:
             raise NeedsPerson(self.account, self._trouble)
 

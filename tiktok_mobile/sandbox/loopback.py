@@ -47,9 +47,12 @@ class LoopbackServer(TCPServer):
 
 
 class HttpHandler(BaseHTTPRequestHandler):
+    raw_requestline: bytes
+
     def parse_request(self) -> bool:
         """Without the e-mail parser."""
-        self.command, self.path, *_ = [*self.raw_requestline.decode("latin-1").split(), "", ""]
+        self.command, _, rest = self.raw_requestline.decode("latin-1").partition(" ")
+        self.path = rest.partition(" ")[0]
         self.requestline, self.request_version, self.close_connection = "", "HTTP/1.1", False
         lines = iter(lambda: self.rfile.readline(MAX_LINE_BYTES).decode("latin-1").strip(), "")
         fields = (line.partition(":") for line in islice(lines, MAX_HEADERS))

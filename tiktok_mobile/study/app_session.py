@@ -28,6 +28,7 @@ class AppSession:
         self._member, self.inbox, self.ready, self.listener = member, inbox, ready, listener
         spawn = self._spawn if ready.launcher and ready.launcher.paths else None
         self.app = App(ready.phone, ready.package, member.codec.profile, member.record.language, inbox, spawn)
+        inbox.check_capture = listener.check
         self.viewer = AppViewer(self.app, self.sync)
 
     def _spawn(self, link: str | None) -> None:

@@ -4,7 +4,7 @@ import re
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from functools import cached_property, lru_cache
 from os import PathLike
 from pathlib import Path
@@ -12,29 +12,32 @@ from typing import TYPE_CHECKING, Self
 
 from tiktok_mobile.cloning.clone import Clone
 from tiktok_mobile.errors import InputError, StudyError
-from tiktok_mobile.experiment.design import Design, load_design
+from tiktok_mobile.experiment.design import Design, Role, load_design
 from tiktok_mobile.experiment.lab import Progress, Silent
+from tiktok_mobile.files import validate
 from tiktok_mobile.records import Account, Client
 from tiktok_mobile.store import Store
+from tiktok_mobile.store.database import FILE_NAME
 from tiktok_mobile.study.account import StudyAccount
 from tiktok_mobile.study.driver import Driver
+from tiktok_mobile.study.results import Results
 from tiktok_mobile.study.settings import Settings, load_settings
 from tiktok_mobile.topics import Topic, load_topic
 from tiktok_mobile.traffic.codec import Codec
 
 if TYPE_CHECKING:
-    from tiktok_mobile.report import Report
     from tiktok_mobile.study.sandbox import Sandbox
 
 ACCOUNT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,47}")
 
 
-class Study:
-    def __init__(self, folder: Path, settings: Settings, store: Store) -> None:
-        self.folder, self.settings, self.store = folder, settings, store
-        self.simulated = store.simulated
+class Study(Results):
+    def __init__(self, folder: Path, settings: Settings, store: Store, is_new: bool = False) -> None:
+        super().__init__(store)
+        self.folder, self.settings = folder, settings
         self.tell: Callable[[str], None] = lambda message: print(message, file=sys.stderr, flush=True)
         """Where requests to a person go."""
+        self._is_new = is_new
         self._lock = threading.RLock()
         self._accounts: dict[str, StudyAccount] = {}
         self._drivers: dict[Client, Driver] = {}
@@ -46,14 +49,19 @@ class Study:
     def open(cls, folder: str | PathLike[str] = "study", *, create: bool = True) -> Self:
         """Open a study as its one writer. Without a tmobile.toml that names real devices, it is simulated."""
         path = Path(folder)
-        settings = load_settings(path)
-        return cls(path, settings, Store(path, write=True, if_new=settings.simulated if create else None))
+        settings, is_new = load_settings(path), not (path / FILE_NAME).exists()
+        store = Store(path, write=True, if_new=settings.simulated if create else None)
+        return cls(path, settings, store, is_new)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, *failure: object) -> None:
+        unused = any(failure) and self._is_new and not self.store.accounts()
         self.close()
+        if unused:  # left behind, it would bind its folder to simulated data, or to real
+            for name in (FILE_NAME, "writer.lock"):
+                (self.folder / name).unlink(missing_ok=True)
+            for folder in (self.folder / "sandbox", self.folder):
+                with suppress(OSError):
+                    folder.rmdir()
 
     def close(self) -> None:
         with self._held, ExitStack() as accounts:
@@ -79,6 +87,8 @@ class Study:
             raise InputError(
                 f"{name!r} can't name an account. Use up to 48 letters, digits, dots and dashes."
             )
+        place = validate(Role, {"language": language, "region": region}, f"the account {name}")
+        language, region = place.language, place.region
         with self._lock:
             # Its name is also a folder's, and some disks ignore case.
             taken = next((it for it in self.store.accounts() if it.name.lower() == name.lower()), None)
@@ -128,12 +138,6 @@ class Study:
             yes,
         )
         return run_experiment(self, order, progress or Silent())
-
-    def report(self, experiment: int | None = None) -> "Report":
-        """What `tmobile report --json` prints, by default for the latest experiment."""
-        from tiktok_mobile.report import summarise
-
-        return summarise(self.store, experiment)
 
     # Wiring
 

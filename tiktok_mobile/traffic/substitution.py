@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import groupby
-from os.path import commonprefix
+from itertools import groupby, takewhile
 from urllib.parse import quote
 
 from google.protobuf import message as protobuf
@@ -38,7 +37,9 @@ def _any_of(forms: list[bytes], depth: int = 0) -> bytes:
     """A pattern for the longest of some sorted forms. As a tree, it takes no longer for thousands than for a few."""
     if len(forms) == 1 or depth > MAX_DEPTH:
         return b"|".join(map(re.escape, reversed(forms)))
-    shared = commonprefix(forms)
+    shared = bytes(
+        a for a, _ in takewhile(lambda pair: pair[0] == pair[1], zip(forms[0], forms[-1], strict=False))
+    )
     groups = [
         list(group) for _, group in groupby((form[len(shared) :] for form in forms), lambda rest: rest[:1])
     ]
