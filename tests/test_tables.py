@@ -124,3 +124,19 @@ def test_what_is_written_is_read_back(saved, description, suggested):
 def test_any_file_gives_videos_or_our_error(saved, start, rest):
     with suppress(InputError):
         assert all(video.id for video in read_videos(saved(start + rest)))
+
+
+@pytest.mark.parametrize("last", ["Total,3", "2 videos,", "7008453804796720000.0,", f"3,{10**19}"])
+def test_a_row_that_is_no_video_is_refused(saved, last):
+    with pytest.raises(InputError, match="line 4"):
+        read_videos(saved(f"id,play_count\n1,1\n2,2\n{last}\n"))
+
+
+def test_a_fence_is_no_video_and_half_an_emoji_loses_none(saved):
+    assert read_videos(saved("```csv\nid,description\n1,soup\n```\n")) == [Video("1", "soup")]
+    assert read_videos(saved(r'{"id": "1", "description": "soup \ud83c"}')) == [Video("1", "soup ?")]
+
+
+def test_captions_under_an_unknown_name_are_not_taken_as_empty(saved):
+    with pytest.raises(InputError, match=r"\['titel'\], rename"):
+        read_videos(saved("id,Titel\n1,Suppe\n"))

@@ -19,11 +19,12 @@ from zipfile import BadZipFile, ZipFile
 import msgspec
 
 from tiktok_mobile.errors import InputError
-from tiktok_mobile.files import read_bytes
+from tiktok_mobile.files import check_packing, read_bytes
 from tiktok_mobile.records import Video
 
 MAX_BYTES = 512 * 2**20
 MAX_TITLE_ROWS = 20
+MAX_EXCEL_CELLS = 10_000_000
 STDIN = Path("-")
 
 _CAPTIONS = ("caption", "desc", "video_description", "text")  # what other tools call the description
@@ -64,13 +65,31 @@ def read_rows(path: Path, key: str = "id", *, lossy: bool = False) -> Iterator[R
     rows = (
         _excel_rows(path, data, key) if data.startswith(b"PK\x03\x04") else _text_rows(path, data, key, lossy)
     )
+    numbered = other = 0
     for line, pairs in rows:
         if cells := {_column(name): value for name, value in pairs if value not in (None, "")}:
-            yield Row(path, line, cells)
+            row, name = Row(path, line, cells), str(cells.get("id", "")).strip(" '")
+            if numbered > 1 and not other and re.search(r"^\D|\s", name):
+                raise row.error(
+                    f"the ids above are numbers, and {name!r:.60} isn't. Remove totals and notes."
+                )
+            numbered, other = numbered + name.isdigit(), other + bool(name and not name.isdigit())
+            yield row
 
 
 def read_videos(path: Path) -> list[Video]:
-    return [to_video(row) for row in read_rows(path)]
+    videos, ignored = [], set[str]()
+    for row in read_rows(path):
+        videos.append(to_video(row))
+        ignored |= row.cells.keys() - _FIELDS.keys()
+    if ignored and not any(
+        it.description or it.hashtags or it.suggested_words or it.signature for it in videos
+    ):
+        raise InputError(
+            f"No video in {path} has any text. If the captions are under one of {sorted(ignored)!r:.200}, "
+            "rename that column to description."
+        )
+    return videos
 
 
 def to_video(row: Row) -> Video:
@@ -101,7 +120,7 @@ def safe_cell(value: object) -> object:
 
 def parse_id(value: Any) -> str:
     text = str(value).strip().removeprefix("'")
-    if isinstance(value, float) or _EXPONENT.fullmatch(text):
+    if isinstance(value, float) or _EXPONENT.fullmatch(text) or re.fullmatch(r"\d+[.,]0+", text):
         raise ValueError("It was rounded as a number. Go back to the original and import ids as text.")
     if isinstance(value, bool | list | dict) or not text:
         raise ValueError("An id is text or a whole number.")
@@ -118,7 +137,7 @@ def parse_yes_no(value: Any) -> bool:
 def _parse_text(value: Any) -> str:
     if isinstance(value, list | dict):
         raise ValueError("It should be text.")
-    return str(value)
+    return str(value).encode(errors="replace").decode()  # a caption may end in half an emoji
 
 
 def _parse_count(value: Any) -> int:
@@ -126,10 +145,10 @@ def _parse_count(value: Any) -> int:
     if text in ("na", "n/a", "nan", "null"):
         return 0
     if _EXPONENT.fullmatch(text):  # R writes 100000 as 1e+05
-        return round(float(text.replace(",", ".")))
-    if not (match := _WHOLE_NUMBER.fullmatch(text)):
+        text = str(round(float(text.replace(",", "."))))
+    if not (match := _WHOLE_NUMBER.fullmatch(text)) or len(digits := re.sub(r"\D", "", match[1])) > 18:
         raise ValueError("Write a whole number in full, such as 358200.")
-    return int(re.sub(r"\D", "", match[1]))
+    return int(digits)
 
 
 def _parse_list(value: Any, separators: str = ",;|\n") -> tuple[str, ...]:
@@ -168,12 +187,16 @@ _Rows = Iterator[tuple[int, Iterable[tuple[str, Any]]]]
 def _read(path: Path) -> bytes:
     data = sys.stdin.buffer.read(MAX_BYTES + 1) if path == STDIN else read_bytes(path, MAX_BYTES)
     if data.startswith(b"\x1f\x8b"):
+        plain = bytearray()
         try:
-            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_BYTES + 1)
+            with gzip.open(io.BytesIO(data)) as file:
+                while chunk := file.read(2**22):
+                    plain += chunk
+                    _check_size(path, len(data), len(plain))
         except (OSError, EOFError, zlib.error):
             raise InputError(f"{path} is a damaged gzip file. Copy or download it again.") from None
-    if len(data) > MAX_BYTES:
-        raise _too_large(path)
+        return bytes(plain)
+    _check_size(path, len(data), len(data))
     return data
 
 
@@ -225,10 +248,9 @@ def _excel_rows(path: Path, data: bytes, key: str) -> _Rows:
     from openpyxl import load_workbook
 
     try:
-        if sum(member.file_size for member in ZipFile(io.BytesIO(data)).infolist()) > MAX_BYTES:
-            raise _too_large(path)
+        _check_size(path, len(data), sum(each.file_size for each in ZipFile(io.BytesIO(data)).infolist()))
         book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-        sheets = [list(sheet.values) for sheet in book.worksheets]
+        sheets = [list(_sheet_rows(path, sheet)) for sheet in book.worksheets]
     except (BadZipFile, LookupError, OSError, SyntaxError, TypeError, ValueError, zlib.error):
         raise InputError(f'{path} is no Excel workbook. Save it as .xlsx or "CSV UTF-8".') from None
     for sheet in sheets:
@@ -236,6 +258,17 @@ def _excel_rows(path: Path, data: bytes, key: str) -> _Rows:
         if rows := _below_header(path, lines, key):
             return rows
     raise _no_column(path, key)
+
+
+def _sheet_rows(path: Path, sheet: Any) -> Iterator[Sequence[object]]:
+    sheet.reset_dimensions()  # or one stray cell would pad every row to its column
+    cells = 0
+    for row in sheet.values:
+        if (cells := cells + (len(row) or 1)) > MAX_EXCEL_CELLS:
+            raise InputError(
+                f'{path} is over the limit of {MAX_EXCEL_CELLS:,} cells. Save it as "CSV UTF-8".'
+            )
+        yield row
 
 
 def _below_header(path: Path, lines: _Lines, key: str) -> _Rows | None:
@@ -248,6 +281,8 @@ def _named(path: Path, header: list[str], lines: _Lines) -> _Rows:
     if twice := [name for name, count in Counter(header).items() if name and count > 1]:
         raise InputError(f"{path} has two columns named {twice[0]!r:.60}. Rename or remove one.")
     for line, cells in lines:
+        if len(cells) == 1 and cells[0].strip() == "```":  # the end of a table copied from a chat
+            continue
         if any(cell.strip() for cell in cells[len(header) :]):
             raise InputError(f"{path}, line {line}: more cells than columns. Quote text that holds commas.")
         yield line, zip(header, map(_unguard, cells), strict=False)
@@ -257,8 +292,10 @@ def _no_column(path: Path, key: str) -> InputError:
     return InputError(f'{path} has no column named {key}. Give JSON Lines, or "CSV UTF-8" with a header.')
 
 
-def _too_large(path: Path) -> InputError:
-    return InputError(f"{path} holds more than the limit of {MAX_BYTES // 2**20} MiB. Split it.")
+def _check_size(path: Path, packed: int, unpacked: int) -> None:
+    check_packing(path, packed, unpacked)
+    if unpacked > MAX_BYTES:
+        raise InputError(f"{path} holds more than the limit of {MAX_BYTES // 2**20} MiB. Split it.")
 
 
 @lru_cache(1024)

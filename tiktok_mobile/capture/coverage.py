@@ -1,27 +1,19 @@
 """`profile check`: a capture's coverage, and its text for the terminal."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from textwrap import fill
 
-from tiktok_mobile.capture.files import Warn
+from tiktok_mobile.capture.files import Warn, whole_flows
 from tiktok_mobile.profile import Profile
-from tiktok_mobile.store.captures import CutOff, read_capture
 from tiktok_mobile.traffic.codec import Codec
 from tiktok_mobile.traffic.coverage import Coverage, survey
-from tiktok_mobile.traffic.exchange import Exchange
 
 LISTED = 12
 
 
 def check_capture(path: Path, profile: Profile, warn: Warn) -> Coverage:
-    def whole_flows() -> Iterator[Exchange]:
-        try:
-            yield from read_capture(path)
-        except CutOff as cut:
-            warn(str(cut))
-
-    return survey(Codec(profile), whole_flows())
+    return survey(Codec(profile), whole_flows(path, warn))
 
 
 def _listed(words: Iterable[object]) -> str:

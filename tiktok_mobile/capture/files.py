@@ -38,9 +38,18 @@ class Redaction(Struct):
         )
 
 
+def whole_flows(path: Path, warn: Warn) -> Iterator[Exchange]:
+    try:
+        yield from read_capture(path)
+    except CutOff as cut:
+        warn(str(cut))
+
+
 class CaptureFile:
     def __init__(self, path: Path) -> None:
         self.path = path
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is a folder or a pipe. Name one saved file.")
         if not path.stat().st_size:
             raise DecodeError(f"{path} is empty. Record or export it again.")
         self._is_body = capture_reader(path) is None
@@ -98,19 +107,13 @@ class CaptureFile:
         if refused:
             warn(f"Left out {refused} requests that the platform refused.")
 
-    def _whole_flows(self, warn: Warn) -> Iterator[Exchange]:
-        try:
-            yield from read_capture(self.path)
-        except CutOff as cut:
-            warn(str(cut))
-
     def redact(self, profile: Profile, out: Path, warn: Warn) -> Redaction:
         if out.exists():
             raise InputError(f"{out} already exists. Remove it, or name another file with --out.")
-        redactor = Redactor(Codec(profile), self._whole_flows(warn))
+        redactor = Redactor(Codec(profile), whole_flows(self.path, warn))
         kept = dropped = 0
         with closing(FlowFile(open_private(out, "xb"))) as file:
-            for exchange in self._whole_flows(lambda _: None):
+            for exchange in whole_flows(self.path, lambda _: None):
                 if redacted := redactor.redact(exchange):
                     file.add(redacted)
                 kept, dropped = kept + bool(redacted), dropped + (not redacted)

@@ -13,17 +13,20 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
 from tiktok_mobile.errors import DecodeError, InputError
+from tiktok_mobile.files import check_packing
 
 MAX_MEMBERS = 200_000
 MAX_UNPACKED_BYTES = 16 * 2**30
 MAX_DOCUMENT_BYTES = 512 * 2**20
-MAX_RECORD_BYTES = 32 * 2**20
+MAX_RECORD_BYTES = 8 * 2**20
 """One response, or one line."""
+MAX_LINES = 10_000_000
 
 _TAR_SUFFIXES = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _DAMAGE = (
     *(zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError),
     *(NotImplementedError, UnicodeDecodeError),  # zipfile's, for a damaged header
+    RecursionError,  # tarfile's, for an endless chain of headers
 )
 
 
@@ -35,6 +38,8 @@ class Member(NamedTuple):
     open: Callable[[], IO[bytes] | Any]
     path: Path | None = None
     """Where it is on the disk, unless it is packed."""
+    gzipped_size: int = MAX_UNPACKED_BYTES
+    """A gzip file doesn't declare what it unpacks to, so that is checked as it is read."""
 
     def read(self, limit: int) -> bytes:
         chunks, size = [], 0
@@ -43,6 +48,7 @@ class Member(NamedTuple):
                 chunks.append(chunk)
                 if (size := size + len(chunk)) > limit:
                     raise DecodeError(f"it is over the limit of {limit // 2**20} MiB")
+                check_packing(self.label, self.gzipped_size, size)
         return b"".join(chunks)
 
     def lines(self) -> Iterator[tuple[int, bytes]]:
@@ -50,12 +56,22 @@ class Member(NamedTuple):
             total = 0
             for number, line in enumerate(iter(partial(file.readline, MAX_RECORD_BYTES + 1), b""), 1):
                 total += len(line)
-                if len(line) > MAX_RECORD_BYTES or total > MAX_UNPACKED_BYTES:
+                if len(line) > MAX_RECORD_BYTES or total > MAX_UNPACKED_BYTES or number > MAX_LINES:
                     raise InputError(
-                        f"{self.label}, line {number}: over the limit of {MAX_RECORD_BYTES // 2**20} MiB a line "
-                        f"or {MAX_UNPACKED_BYTES // 2**30} GiB a file. Check that it is the right file."
+                        f"{self.label}, line {number}: over the limit of {MAX_RECORD_BYTES // 2**20} MiB a line, "
+                        f"or {MAX_LINES:,} lines or {MAX_UNPACKED_BYTES // 2**30} GiB a file. "
+                        "Check that it is the right file."
                     )
+                check_packing(self.label, self.gzipped_size, total)
                 yield number, line
+
+
+class _TarEntry(tarfile.TarInfo):
+    def _proc_member(self, tar: tarfile.TarFile) -> Any:
+        """tarfile's hook for subclasses. It would read an extended header whole, whatever size that claims."""
+        if not self.isfile() and self.size > 2**20:
+            raise tarfile.TarError("a header is too long")
+        return super()._proc_member(tar)  # type: ignore[misc]
 
 
 def is_archive(path: Path) -> bool:
@@ -72,7 +88,7 @@ def members(path: Path) -> Iterator[list[Member]]:
         if path.is_dir():
             yield _limited(path, ((_on_disk(file, file.relative_to(path)), 0) for file in _walk(path)))
         elif path.name.lower().endswith(_TAR_SUFFIXES):
-            with tarfile.open(path) as tar:
+            with tarfile.open(path, tarinfo=_TarEntry) as tar:
                 yield _limited(path, _in_tar(path, tar))
         elif is_archive(path):
             with zipfile.ZipFile(path) as archive:
@@ -117,7 +133,8 @@ def _walk(folder: Path) -> Iterator[Path]:
 def _on_disk(path: Path, label: Path) -> Member:
     place = PurePosixPath(Path(os.path.abspath(path)).as_posix())
     if path.suffix.lower() == ".gz" and not path.name.lower().endswith(_TAR_SUFFIXES):
-        return Member(place.with_suffix(""), _text(label.as_posix()), partial(gzip.open, path))
+        opener = partial(gzip.open, path)
+        return Member(place.with_suffix(""), _text(label.as_posix()), opener, None, path.stat().st_size)
     return Member(place, _text(label.as_posix()), partial(open, path, "rb"), path)
 
 
@@ -131,7 +148,7 @@ def _text(name: str) -> str:
 
 
 def _limited(path: Path, entries: Iterator[tuple[Member, int]]) -> list[Member]:
-    found, total = [], 0
+    found, total, packed = [], 0, path.stat().st_size
     for count, (member, size) in enumerate(entries, 1):
         total += size
         if count > MAX_MEMBERS or total > MAX_UNPACKED_BYTES:
@@ -139,6 +156,7 @@ def _limited(path: Path, entries: Iterator[tuple[Member, int]]) -> list[Member]:
                 f"{path} holds more than the limit of {MAX_MEMBERS:,} files or {MAX_UNPACKED_BYTES // 2**30} GiB. "
                 "Import it in parts."
             )
+        check_packing(path, packed, total)
         if not member.place.name.startswith("."):
             found.append(member)
     return found

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
 
+from tiktok_mobile.errors import InputError
 from tiktok_mobile.records import Client, Signal
 from tiktok_mobile.store.imports import Exported, ImportedPage, Interaction
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from tiktok_mobile.profile import Profile
 
 MAX_NAMED = 1000
+MAX_BAD = 100_000
 
 Profiles = Callable[[bool], "Profile"]
 """Gives the app profile for a recording, told whether that is the sandbox's."""
@@ -68,3 +70,8 @@ class Outcome(Struct):
         self.bad_records += 1
         if len(self.bad) < MAX_NAMED:
             self.bad.append(BadRecord(where, str(problem)[:300]))
+        elif self.bad_records > MAX_BAD:
+            raise InputError(
+                f"Over the limit of {MAX_BAD:,} records can't be read, starting with {self.bad[0].where}: "
+                f"{self.bad[0].problem}. Check that it is the right file."
+            )

@@ -1,7 +1,7 @@
 """One way to read and edit a query, a form, JSON and protobuf. What an edit doesn't name stays as it was."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, unquote_plus
@@ -31,14 +31,11 @@ def field(node: Any, *path: str) -> Any:
     return node
 
 
-def entries(node: Any, *path: str) -> list[Any]:
+def entries(node: Any, *path: str) -> Sequence[Any]:
     """A list field, which may be missing or null."""
     value = field(node, *path)
-    return (
-        []
-        if value is None or isinstance(value, str | bytes | dict | int | float | protobuf.Message)
-        else list(value)
-    )
+    is_list = not isinstance(value, str | bytes | dict | int | float | protobuf.Message | None)
+    return value if is_list else ()
 
 
 def text(value: Any) -> str:

@@ -38,6 +38,9 @@ class Refusal(Struct, frozen=True):
         return f"{self.trouble.replace('_', ' ')} ({self.reason})" if self.trouble else self.reason
 
 
+_UNREADABLE = Refusal("an answer that can't be read", certain=False)
+
+
 class Decoded(Struct, frozen=True, omit_defaults=True):
     """All that a study takes from one exchange. It holds no token."""
 
@@ -130,7 +133,10 @@ class Codec:
             return None, refusal, problem
         name = self.profile.traffic.region_header.lower()
         region = (response.header(name) or request.header(name)).upper()
-        return read_page(content, endpoint, self.profile.traffic, at_ms, region), None, None
+        try:
+            return read_page(content, endpoint, self.profile.traffic, at_ms, region), None, None
+        except DecodeError as error:
+            return None, _UNREADABLE, str(error)
 
     def refusal(self, response: Response | None, endpoint: Endpoint) -> Refusal | None:
         return self._read_answer(response, endpoint)[1]
@@ -147,7 +153,7 @@ class Codec:
             if isinstance(content, str):
                 raise DecodeError(f"The {endpoint} endpoint answered with something other than JSON.")
         except InputError as error:
-            return None, Refusal("an answer that can't be read", certain=False), str(error)
+            return None, _UNREADABLE, str(error)
         return content, self._refusal(content, endpoint), None
 
     def _http_refusal(self, response: Response) -> Refusal | None:

@@ -111,8 +111,9 @@ class _Survey:
         path = _ID_IN_PATH.sub("*", exchange.request.path)
         self.counts["paths"][path] += 1
         body = self._open(exchange.response, "feed") if self.counts["paths"][path] <= SAMPLED_FLOWS else None
-        if body and read_page(body.fields, "feed", self.profile.traffic).items:
-            self.counts["carrying videos"][path] += 1
+        with suppress(InputError):  # a long list of something else
+            if body and read_page(body.fields, "feed", self.profile.traffic).items:
+                self.counts["carrying videos"][path] += 1
 
     def _carried_over(self) -> Iterator[str]:
         """Identifiers that a clone would send from the wrong account."""

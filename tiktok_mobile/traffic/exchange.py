@@ -1,9 +1,15 @@
 """A request and its response, as they crossed the wire."""
 
+from collections.abc import Sized
 from typing import Literal
 from urllib.parse import urlsplit
 
 from msgspec import Struct
+
+from tiktok_mobile.errors import DecodeError
+
+MAX_ITEMS = 1000
+"""In one response."""
 
 Headers = tuple[tuple[str, str], ...]
 
@@ -63,3 +69,10 @@ class Exchange(Struct, frozen=True):
     at_ms: int
     """By the recording machine's clock."""
     origin: Origin = "app"
+
+
+def check_length(items: Sized) -> None:
+    if len(items) > MAX_ITEMS:
+        raise DecodeError(
+            f"A response is over the limit of {MAX_ITEMS:,} items. Check that it is the platform's."
+        )

@@ -11,7 +11,7 @@ import zstandard
 from tiktok_mobile.errors import DecodeError
 from tiktok_mobile.traffic.exchange import Message
 
-MAX_BODY_BYTES = 64 * 2**20
+MAX_BODY_BYTES = 8 * 2**20
 
 GZIP_MAGIC = b"\x1f\x8b"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
@@ -40,7 +40,10 @@ def unpack(body: bytes, packing: str, dictionary: zstandard.ZstdCompressionDict 
         for chunk in _chunks(body, packing, dictionary if packing == APP_ZSTD else None):
             plain += chunk
             if len(plain) > MAX_BODY_BYTES:
-                raise DecodeError(f"A body is over the limit of {MAX_BODY_BYTES // 2**20} MiB once unpacked.")
+                raise DecodeError(
+                    f"A body is over the limit of {MAX_BODY_BYTES // 2**20} MiB once unpacked. "
+                    "Check that it is the platform's."
+                )
     except (EOFError, zlib.error, zstandard.ZstdError, brotli.error) as error:
         if packing != APP_ZSTD or isinstance(error, EOFError):
             raise DecodeError(f"A {packing} body is damaged or cut off. Record it again.") from None

@@ -1,17 +1,20 @@
 """Feed and search responses to items. JSON's keys are protobuf's names, so one reader serves both."""
 
+from itertools import chain
 from typing import Any
 
 from tiktok_mobile.profile import Traffic
 from tiktok_mobile.records import Item, Kind, Page, Source, Video
 from tiktok_mobile.traffic.body import entries, field, number, text
+from tiktok_mobile.traffic.exchange import check_length
 
 MENTION = 0
 
 
 def read_page(response: Any, source: Source, traffic: Traffic, at_ms: int = 0, region: str = "") -> Page:
-    cards = entries(response, "search_item_list") + entries(response, "data")
+    cards = chain(entries(response, "search_item_list"), entries(response, "data"))
     posts = entries(response, "aweme_list") or [post for card in cards if (post := field(card, "aweme_info"))]
+    check_length(posts)
     items = tuple(item for post in posts if (item := _read_item(post, traffic)))
     page_id = (
         field(response, "log_pb", "impr_id") or field(response, "extra", "logid") or field(response, "rid")

@@ -1,7 +1,7 @@
 """The website's item lists as records: its responses, the batch that a page embeds, and single items."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Annotated, Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
@@ -11,6 +11,7 @@ from msgspec import Meta, Raw, Struct, field
 
 from tiktok_mobile.errors import DecodeError
 from tiktok_mobile.records import Item, Kind, Page, Source, Video
+from tiktok_mobile.traffic.exchange import check_length
 
 Id = str | int | None
 Count = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | None
@@ -246,7 +247,8 @@ def _replace_half(escape: re.Match[bytes]) -> bytes:
     return rb"\ufffd" if escape[1] else escape[0]
 
 
-def _items(entries: Iterable[_Item | Raw]) -> tuple[tuple[Item, ...], list[str]]:
+def _items(entries: Collection[_Item | Raw]) -> tuple[tuple[Item, ...], list[str]]:
+    check_length(entries)
     items, bad = [], []
     for position, entry in enumerate(entries, 1):
         try:

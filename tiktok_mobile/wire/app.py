@@ -1,7 +1,6 @@
 """Finding an app's dex files, and its classes in them."""
 
 import io
-import lzma
 import re
 import zipfile
 import zlib
@@ -11,12 +10,13 @@ from pathlib import Path
 from typing import IO
 
 from tiktok_mobile.errors import InputError
+from tiktok_mobile.files import check_packing
 from tiktok_mobile.wire.dex import MAGIC, Class, Code, Dex, MethodRef
 
 MAX_BYTES = 2**30
 MAX_ARCHIVE_DEPTH = 2  # a bundle that holds APKs
 _SUFFIXES = (".apk", ".dex")
-_BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError, OSError)
+_BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
 
 
 class App:
@@ -123,8 +123,11 @@ class _Loader:
                 archive.getinfo(entry)
                 for entry in sorted(filter(_holds_code, archive.namelist()), key=_load_order)
             ]
-            self._spend(name, sum(entry.file_size for entry in entries))
+            self._spend(name, size := sum(entry.file_size for entry in entries))
+            check_packing(name, stream.seek(0, io.SEEK_END), size)
             for entry in entries:
+                if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                    raise ValueError("Android doesn't read its compression")  # and Python sets it no bound
                 with archive.open(entry) as file:
                     yield f"{name}!{repr(entry.filename)[1:-1]}", file.read(entry.file_size)
 
