@@ -58,7 +58,9 @@ def test_a_spreadsheet_gets_no_formula_and_no_long_number(tmp_path, store):
 
 
 @pytest.mark.parametrize(
-    ("name", "format"), [("a.csv", "jsonl"), ("a.xlsx", None), ("a", "xml"), ("study/study.db", None)]
+    ("name", "format"),
+    [("a.csv", "jsonl"), ("a.xlsx", None), ("a.tsv", None), ("a", "xml")]
+    + [(f"study/{name}", None) for name in ("study.db", "app.toml", "captures/ann/00001.flows")],
 )
 def test_refusals(tmp_path, store, name, format):
     with pytest.raises(InputError):

@@ -106,11 +106,11 @@ def test_archive_limits(tmp_path, feeds, study, monkeypatch, limit):
         import_data(shutil.make_archive(tmp_path / "packed", "zip", feeds), study)
 
 
-def test_an_endless_line_is_refused(tmp_path, study):
-    line = b'{"source_platform": "' + b" " * members.MAX_RECORD_BYTES
-    (tmp_path / "bomb.ndjson.gz").write_bytes(gzip.compress(line, 1))
-    with pytest.raises(InputError, match="32 MiB a line"):
-        import_data(tmp_path / "bomb.ndjson.gz", study)
+@pytest.mark.parametrize("limit", ["MAX_RECORD_BYTES", "MAX_LINES"])
+def test_line_limits(tmp_path, study, monkeypatch, limit):
+    monkeypatch.setattr(members, limit, 2)
+    with pytest.raises(InputError, match="over the limit"):
+        import_data(lines(tmp_path / "a.ndjson", 0, 3), study)
 
 
 def test_options_place_a_file(tmp_path, study, exported):
@@ -149,3 +149,13 @@ def test_damage_gives_a_result_or_a_message(tmp_path_factory, name, place, junk,
         assert import_data(folder / name, folder / "study").accounts
     except TmobileError:
         assert not (folder / "study").exists()
+
+
+def test_an_export_finds_its_account_by_role_or_is_refused(tmp_path, relapse_copy):
+    export = write_export(tmp_path / "export.json", [1], Simulated=True)
+    with Store(relapse_copy) as store:
+        name = store.account("watch-topic").name
+    assert import_data(export, relapse_copy, account="watch-topic").accounts == [name]
+    for wrong, message in [("gives-explicit", "Several accounts"), ("e1-1", "not an account")]:
+        with pytest.raises(StudyError, match=message):
+            import_data(export, relapse_copy, account=wrong)

@@ -103,3 +103,12 @@ def test_nothing_is_imported_into_a_studys_own_account(study):
         store.save_account(Account("ann", device="emulator-5554"))
     with pytest.raises(StudyError, match="records ann itself"):
         import_data(FLOWS, study, account="ann")
+
+
+def test_a_folder_of_captures_gives_an_account_for_each_of_its_own(relapse_folder, study):
+    outcome = import_data(relapse_folder / "captures" / "e1-01", study)
+    assert outcome.accounts == ["e1-01"]
+    with Store(relapse_folder) as store:
+        assert outcome.items == store.db.value(
+            "SELECT count(*) FROM served JOIN pages ON pages.id = page WHERE account = 'e1-01'"
+        )

@@ -94,7 +94,7 @@ def export_bundle(store: Store, out: Path | str | None) -> Bundled:
     )
     with (
         store.db.transaction(),
-        export.output(store, out, binary=True) as file,
+        export.output(out, "zip") as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive,
     ):
         masker = Masker(store.accounts(), store.experiments())

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from fnmatch import fnmatch
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -42,20 +43,16 @@ def export_items(
     format = (format or (suffix if suffix in _WRITERS else "jsonl")).lower()
     if format not in _WRITERS:
         raise InputError(f"There is no format {format!r}. Choose jsonl, csv or parquet.")
-    if suffix != format and suffix in (*_WRITERS, "xlsx", "xls", "zip", "gz"):
-        raise InputError(
-            f"{out} would hold {format}, which its name belies. Name it *.jsonl, *.csv or *.parquet."
-        )
     name = store.account(account).name if account else None
-    with store.db.transaction(), output(store, out, binary=format == "parquet") as file:
+    with store.db.transaction(), output(out, format) as file:
         return _WRITERS[format](file, rows(store, name))
 
 
 @contextmanager
-def output(store: Store, out: Path | str | None, binary: bool) -> Iterator[IO[bytes]]:
+def output(out: Path | str | None, format: str) -> Iterator[IO[bytes]]:
     """A file that takes its name only once it is whole, or stdout."""
     if out is None or str(out) == "-":
-        if binary and sys.stdout.isatty():
+        if format in ("parquet", "zip") and sys.stdout.isatty():
             raise InputError("This is not text for a terminal. Name a file with --out.")
         sys.stdout.flush()
         yield sys.stdout.buffer
@@ -65,9 +62,11 @@ def output(store: Store, out: Path | str | None, binary: bool) -> Iterator[IO[by
         with open(out, "wb") as file:
             yield file
         return
-    path = Path(out).resolve()
-    if path.parent == store.folder.resolve() and path.name.startswith((FILE_NAME, "tmobile.toml")):
-        raise InputError(f"{out} is the study itself. Name another file with --out.")
+    path, suffix = Path(out).resolve(), Path(out).suffix.lower().removeprefix(".")
+    if suffix != format and suffix in (*_WRITERS, "tsv", "xlsx", "xls", "zip", "gz"):
+        raise InputError(f"{out} would hold {format}, which its name belies. Name it *.{format}.")
+    if _belongs_to_a_study(path):
+        raise InputError(f"{out} is part of a study. Name another file with --out.")
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     try:
@@ -76,6 +75,16 @@ def output(store: Store, out: Path | str | None, binary: bool) -> Iterator[IO[by
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _belongs_to_a_study(path: Path) -> bool:
+    """Its database, settings, profiles, captures, keys or sandbox."""
+    return any(
+        fnmatch(path.relative_to(folder).as_posix(), pattern)
+        for folder in path.parents
+        if (folder / FILE_NAME).exists()
+        for pattern in (f"{FILE_NAME}*", "*.toml", "captures/*", "proxy/*", "sandbox/*")
+    )
 
 
 def rows(

@@ -70,6 +70,10 @@ def _account(store: Store, dataset: Dataset, visit: Visit, choices: Choices) -> 
     first = min(visit.pages, key=lambda page: page.turn).key if visit.pages else ""
     opening = hashlib.sha256(f"{dataset.name}/{first}".encode(errors="replace")).hexdigest()
     name = choices.account or (visit.account and _tidy(visit.account))
+    # An export that missed the account it is meant for would leave `check` with nothing to find.
+    runs_accounts = any(each.device for each in accounts.values())
+    if name and dataset.exported is not None and (runs_accounts or name in store.roles().values()):
+        name = store.account(name).name
     name = name or store.db.value(
         "SELECT account FROM imports WHERE sha256 = ? OR opening = ? AND ?",
         dataset.sha256,

@@ -65,8 +65,8 @@ def sheet_folder(store: Store, experiment: Experiment) -> Path:
 def rater_names(raters: str) -> list[str]:
     """From a number, or from names as "ana, ben". Each becomes a file's name."""
     names = [name for part in re.split("[,;]", raters) if (name := part.strip())]
-    if re.fullmatch(r"\s*\d{1,6}\s*", raters):
-        names = [f"rater-{number + 1}" for number in range(int(raters))]
+    if re.fullmatch(r"\s*\d{1,61}\s*", raters):
+        names = [f"rater-{number + 1}" for number in range(min(int(raters), MAX_RATERS + 1))]
     plain = {name.casefold() for name in names if re.fullmatch(r"\w[\w .'-]{0,60}", name)}
     if not 0 < len(plain) == len(names) <= MAX_RATERS:
         raise InputError(

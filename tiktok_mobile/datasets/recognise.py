@@ -9,7 +9,6 @@ from pathlib import Path
 from tiktok_mobile.datasets import gdpr, kinit, ndjson
 from tiktok_mobile.datasets.members import Member, is_archive, members
 from tiktok_mobile.datasets.model import Dataset, Outcome, Profiles
-from tiktok_mobile.errors import InputError
 
 _START_BYTES = 2**20
 _RECORDING = re.compile(rb'\d{1,10}:\d{1,10}:|(\xef\xbb\xbf)?\s*\{\s*"log"\s*:')
@@ -20,10 +19,12 @@ def read_datasets(found: Sequence[Member], profile: Profiles | None, outcome: Ou
     if in_layout := [each for each in found if kinit.belongs(each)]:
         yield kinit.read_kinit(in_layout, outcome)
         return
-    exports = defaultdict(list)
+    exports, captures = defaultdict(list), defaultdict(list)
     for member in found:
         if gdpr.is_text_section(member):
             exports[_export_name(member)].append(member)
+        elif member.place.match("captures/*/[0-9]*.flows"):  # ours: a folder for each account
+            captures[member.place.parent].append(member)
         elif member.path and is_archive(member.path):
             yield from _read_archive(member.path, profile, outcome)
         elif dataset := _read_file(member, profile, outcome):
@@ -31,6 +32,14 @@ def read_datasets(found: Sequence[Member], profile: Profiles | None, outcome: Ou
             yield _named(dataset, _export_name(member) if is_export else member.place.stem, [member])
     for name, sections in exports.items():
         yield _named(gdpr.read_text(sections, outcome), name, sections)
+    for folder, files in captures.items():
+        yield _named(_read_recording(files, profile, outcome), folder.name, files)
+
+
+def _read_recording(files: Sequence[Member], profile: Profiles | None, outcome: Outcome) -> Dataset:
+    from tiktok_mobile.datasets.recordings import read_recording  # loads mitmproxy
+
+    return read_recording(files, profile, outcome)
 
 
 def _read_archive(path: Path, profile: Profiles | None, outcome: Outcome) -> Iterator[Dataset]:
@@ -43,11 +52,7 @@ def _read_file(member: Member, profile: Profiles | None, outcome: Outcome) -> Da
     with member.open() as file:
         start = file.read(_START_BYTES)
     if _RECORDING.match(start) or member.place.suffix.lower() == ".har":
-        if not member.path:
-            raise InputError(f"{member.label} is a packed recording. Unpack it, and import it then.")
-        from tiktok_mobile.datasets.recordings import read_recording  # loads mitmproxy
-
-        return read_recording(member.path, member.label, profile, outcome)
+        return _read_recording([member], profile, outcome)
     if ndjson.is_ndjson(start):
         return ndjson.read_ndjson(member, outcome)
     if _OBJECT.match(start) and member.place.suffix.lower() not in (".ndjson", ".jsonl"):

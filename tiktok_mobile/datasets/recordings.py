@@ -1,11 +1,11 @@
 """mitmproxy flows and HAR, of the app or of the website."""
 
 import hashlib
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
+from tiktok_mobile.datasets.members import Member
 from tiktok_mobile.datasets.model import Dataset, Outcome, Profiles, Visit
 from tiktok_mobile.errors import DecodeError, InputError
 from tiktok_mobile.profile import Profile, load_profile
@@ -18,10 +18,11 @@ from tiktok_mobile.traffic.codec import Codec
 from tiktok_mobile.traffic.exchange import Exchange
 
 
-def read_recording(path: Path, label: str, profile: Profiles | None, outcome: Outcome) -> Dataset:
+def read_recording(files: Sequence[Member], profile: Profiles | None, outcome: Outcome) -> Dataset:
+    """One account's recording, which may span several files."""
     dataset, visit = Dataset("recording", []), Visit()
     codec, simulated = None, set()
-    for number, exchange in enumerate(_exchanges(path, label, outcome), 1):
+    for label, number, exchange in _exchanges(files, outcome):
         request, where = exchange.request, f"request {number}"
         codec = codec or Codec((profile or _shipped_profile)(request.simulated))
         problems: list[str] = []
@@ -31,7 +32,8 @@ def read_recording(path: Path, label: str, profile: Profiles | None, outcome: Ou
         ).hexdigest()[:24]
         if decoded := codec.decode(exchange):
             dataset.client = "app"
-            page, owner = decoded.page, pairs(request.query).get("device_id", "")
+            page = None if decoded.origin == "clone" else decoded.page  # no app got a replay's answer
+            owner = pairs(request.query).get("device_id", "")
             problems += filter(None, [decoded.problem])
             problems += ["an item can't be read"] * (page.bad_items if page else 0)
             if decoded.signals and not decoded.refusal:
@@ -46,7 +48,9 @@ def read_recording(path: Path, label: str, profile: Profiles | None, outcome: Ou
         if (page and page.items) or key in visit.signals:
             simulated.add(request.simulated)
     if len(simulated) > 1:
-        raise InputError(f"{label} mixes the sandbox's traffic with real traffic. Import them apart.")
+        raise InputError(
+            f"{files[0].label} mixes the sandbox's traffic with real traffic. Import them apart."
+        )
     dataset.simulated = True in simulated
     visit.interactions = _interactions(visit)
     dataset.visits = [visit]
@@ -57,11 +61,14 @@ def _shipped_profile(simulated: bool) -> Profile:
     return load_profile("sandbox" if simulated else "tiktok")
 
 
-def _exchanges(path: Path, label: str, outcome: Outcome) -> Iterator[Exchange]:
-    try:
-        yield from read_capture(path)
-    except CutOff as error:
-        outcome.add_bad(label, error)
+def _exchanges(files: Sequence[Member], outcome: Outcome) -> Iterator[tuple[str, int, Exchange]]:
+    for file in files:
+        if not file.path:
+            raise InputError(f"{file.label} is a packed recording. Unpack it, and import it then.")
+        try:
+            yield from ((file.label, *each) for each in enumerate(read_capture(file.path), 1))
+        except CutOff as error:
+            outcome.add_bad(file.label, error)
 
 
 def _web_page(exchange: Exchange, codec: Codec, problems: list[str], outcome: Outcome) -> Page | None:
