@@ -12,7 +12,7 @@ message Item { optional google.protobuf.Duration length = 1; }"""
 
 @pytest.mark.parametrize("target", [".", "feed.proto"])
 def test_imports_come_before_the_files_that_need_them(tmp_path, target):
-    folder = tmp_path / "my schéma"
+    folder = tmp_path / "my schéma 14:00"
     (folder / "parts").mkdir(parents=True)
     (folder / "feed.proto").write_text(FEED, encoding="utf-8-sig")
     (folder / "parts/item.proto").write_text(ITEM)

@@ -21,8 +21,11 @@ def compile_protos(path: Path) -> FileDescriptorSet:
         raise InputError(f"There is no .proto file at {path}. Name one, or a folder that holds some.")
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as log:
         output = Path(scratch, "descriptors")
-        options = [f"-I{root}", f"-I{files('grpc_tools') / '_proto'}", "--include_imports", f"-o{output}"]
-        if _run_protoc([*options, *map(str, sources)], log):
+        seen = root
+        if os.pathsep in str(root):  # protoc would split the path there
+            (seen := Path(scratch, "schema")).symlink_to(root)
+        options = [f"-I{seen}", f"-I{files('grpc_tools') / '_proto'}", "--include_imports", f"-o{output}"]
+        if _run_protoc([*options, *(str(seen / each.relative_to(root)) for each in sources)], log):
             log.seek(0)
             problems = log.read().decode(errors="replace").splitlines()[:10]
             raise InputError(f"protoc can't compile {path}. Mend:\n  " + "\n  ".join(problems))

@@ -26,6 +26,16 @@ def test_a_shared_phase_happens_once():
     assert steps == [(1, 1), (1, 2), (1, 3), (2, 2), (2, 3)]
 
 
+def test_any_file_name_gives_a_name(tmp_path):
+    (path := tmp_path / "my design (1).toml").write_text("[[phases]]\nroles.a = {}")
+    assert load_design(path).name == "my-design-1"
+
+
+def test_a_mistake_is_named_once(tmp_path):
+    with pytest.raises(InputError, match=r"roles\.my role: use up to 64 letters[^\n]*$"):
+        load(tmp_path, '[[phases]]\nroles."my role" = {}')
+
+
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     assert load(tmp_path, "\ufeff" + RELAPSE.replace("\n", "\r\n")) == load(tmp_path, RELAPSE)
 

@@ -46,11 +46,33 @@ def test_a_switched_location_counts_only_the_visits_abroad():
 def test_a_list_as_people_type_it(tmp_path):
     path = tmp_path / "creators.txt"
     path.write_bytes('\ufeff@Zed.1\r\n\r\n"7001", \'7002;ada_b \r\n'.encode())
-    design = scenario_design("S14", listed=read_list(path))
+    design = scenario_design("S14", listed=read_list(path, "S14"))
     assert rules(design, "treated")[0]["creators"] == ["7001", "7002", "ada_b", "zed.1"]
     path.write_text("\n")
     with pytest.raises(InputError, match="is empty"):
-        read_list(path)
+        read_list(path, "S14")
+
+
+@pytest.mark.parametrize(
+    ("scenario", "text", "entries"),
+    [
+        ("S14", "Creator ID\n7001\n", ["7001"]),
+        ("S13", "Hashtags;\n#cat #dog;\n", ["#cat", "#dog"]),
+        ("S13", "music\ncat", ["music", "cat"]),
+    ],
+)
+def test_a_heading_is_no_entry(tmp_path, scenario, text, entries):
+    (tmp_path / "list.csv").write_text(text)
+    assert read_list(tmp_path / "list.csv", scenario) == entries
+
+
+@pytest.mark.parametrize(
+    "text", ["ann,120\nbob,80\n", "Ann Lee\n", "My top creators\nann\n", "```\nann\n```"]
+)
+def test_what_is_no_list_is_refused(tmp_path, text):
+    (tmp_path / "list.csv").write_text(text)
+    with pytest.raises(InputError, match=r"list\.csv"):
+        read_list(tmp_path / "list.csv", "S14")
 
 
 @pytest.mark.parametrize(

@@ -86,3 +86,9 @@ def test_without_categories_words_and_hashtags_decide(tmp_path):
 def test_a_bad_file_is_refused(tmp_path, rows, message):
     with pytest.raises(InputError, match=message):
         load_catalogue(write(tmp_path, rows))
+
+
+@pytest.mark.parametrize("place", [{"language": "German"}, {"region": "Germany"}])
+def test_a_place_that_no_scenario_could_match_is_refused(tmp_path, place):
+    with pytest.raises(InputError, match=f"line 1:\n  {next(iter(place))}: give a"):
+        load_catalogue(write(tmp_path, records(50, **place)))

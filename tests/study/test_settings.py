@@ -109,3 +109,9 @@ def test_init_overwrites_nothing_and_keeps_real_data_from_simulated(tmp_path):
 def test_any_purpose_stays_text(tmp_path_factory, purpose):
     initialise(folder := tmp_path_factory.mktemp("init"), purpose=purpose, web=True)
     assert tomllib.loads((folder / "tmobile.toml").read_text(encoding="utf-8"))["purpose"] == purpose
+
+
+def test_settings_under_a_name_that_notepad_gave_are_not_ignored(tmp_path):
+    (tmp_path / "tmobile.toml.txt").write_text("[android]")
+    with pytest.raises(InputError, match=r"Rename it to tmobile\.toml"):
+        load_settings(tmp_path)

@@ -15,6 +15,10 @@ TopicOption = Annotated[
     str | None,
     typer.Option(help="cooking, fitness, betting, a topic file, or any name with --keywords."),
 ]
+BackendOption = Annotated[
+    str | None,
+    typer.Option(metavar="BACKEND", help="local, keywords or openai. Default: the study's, or local."),
+]
 KeywordsOption = Annotated[str | None, typer.Option(help='The topic\'s keywords, as "a, b, c".')]
 
 

@@ -8,6 +8,7 @@ import typer
 
 from tiktok_mobile.cli.common import (
     DEFAULT_STUDY,
+    BackendOption,
     JsonOption,
     KeywordsOption,
     StudyOption,
@@ -35,9 +36,6 @@ World = Annotated[
 Catalogue = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Video records for the sandbox to serve.")
 ]
-Backend = Annotated[
-    str | None, typer.Option(metavar="BACKEND", help="local, keywords or openai. [default: the study's]")
-]
 Yes = Annotated[bool, typer.Option("--yes", help="Confirm the plan of a real study.")]
 Client = Annotated[
     str | None, typer.Option(metavar="app|web", help="The Android app, or the website. [default: app]")
@@ -56,7 +54,7 @@ def run(
     seed: Seed = 1,
     world: World = None,
     catalogue: Catalogue = None,
-    classifier: Backend = None,
+    classifier: BackendOption = None,
     again: Again = False,
     yes: Yes = False,
     study: StudyOption = DEFAULT_STUDY,
@@ -113,7 +111,7 @@ def factors(
     from tiktok_mobile.study.scenarios import sandbox_list
     from tiktok_mobile.study.settings import load_settings
 
-    entries = read_list(listed) if listed else None
+    entries = read_list(listed, scenario) if listed else None
     if entries is None and load_settings(study).simulated:
         entries = sandbox_list(scenario, catalogue)
     design = scenario_design(

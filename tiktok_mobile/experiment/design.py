@@ -1,5 +1,6 @@
 """An experiment as data: roles, phases, who is cloned from whom, policies and the contrasts to test."""
 
+import re
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
@@ -9,13 +10,16 @@ from pydantic import Field, model_validator
 
 from tiktok_mobile.errors import InputError
 from tiktok_mobile.experiment.measure import Measure
-from tiktok_mobile.experiment.policy import Language, Part, Region, Rule
+from tiktok_mobile.experiment.policy import Language, Part, Region, Rule, code
 from tiktok_mobile.files import read_toml, validate
 from tiktok_mobile.records import Client
 
 DESIGNS = Path(__file__).with_name("designs")
 
-Name = Annotated[str, Field(pattern=r"^\w[\w.+-]{0,63}$")]
+MAX_FEEDS = 100_000
+MAX_ROLES = 100
+
+Name = Annotated[str, code(r"\w[\w.+-]{0,63}", str, "use up to 64 letters, digits and . + - _")]
 Videos = Annotated[int, Field(ge=1, le=100_000)]
 
 
@@ -36,7 +40,7 @@ class Role(Part):
 
 
 class Phase(Part):
-    roles: dict[Name, Role] = Field(min_length=1)
+    roles: dict[Name, Role] = Field(min_length=1, max_length=MAX_ROLES)
     shared: bool = False
     """It happens once, as run 1, and serves every run."""
     n: Videos | None = None
@@ -51,8 +55,8 @@ class Contrast(Part):
     phase: int = Field(ge=1)
     pooled: tuple[Annotated[int, Field(ge=1)], ...] = ()
     """Other phases, whose videos are added to each account's."""
-    a: tuple[str, ...] = Field(min_length=1)
-    b: tuple[str, ...] = Field(min_length=1)
+    a: tuple[str, ...] = Field(min_length=1, max_length=MAX_ROLES)
+    b: tuple[str, ...] = Field(min_length=1, max_length=MAX_ROLES)
     test: Literal["difference", "equivalence"] = "difference"
     margin: float = Field(0.1, gt=0, lt=1)
     question: str = ""
@@ -78,7 +82,7 @@ class Design(Part):
     """What counts as on topic in the analysis, in place of the classifier's label."""
     policies: dict[str, tuple[Rule, ...]] = Field(default_factory=dict)
     phases: tuple[Phase, ...] = Field(min_length=1, max_length=1000)
-    contrasts: tuple[Contrast, ...] = ()
+    contrasts: tuple[Contrast, ...] = Field((), max_length=100)
 
     @property
     def needs_topic(self) -> bool:
@@ -107,6 +111,8 @@ class Design(Part):
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
+        if sum(len(phase.roles) * (1 if phase.shared else self.runs) for phase in self.phases) > MAX_FEEDS:
+            raise ValueError(f"runs: that is over the limit of {MAX_FEEDS:,} feeds; use fewer runs or phases")
         earlier: set[str] = set()
         for number, phase in enumerate(self.phases, 1):
             if phase.shared and not all(before.shared for before in self.phases[:number]):
@@ -162,9 +168,11 @@ def load_design(name: str | Path, **options: object) -> Design:
     """A design that ships with us, by name, or a user's file. Options that aren't None replace its keys."""
     built_in = {path.stem: path for path in sorted(DESIGNS.glob("*.toml"))}
     path = built_in.get(name, Path(name)) if isinstance(name, str) else name
-    if not path.suffix and not path.exists():
+    if not path.suffix and not path.is_file():
         raise InputError(
-            f"There is no design {str(name)!r}. Give a TOML file, or one of: {', '.join(built_in)}."
+            f"There is no design {str(name)!r}. Give a TOML file, or one of: {', '.join(built_in)}. "
+            "A scenario runs with `tmobile experiment factors`."
         )
     given = {key: value for key, value in options.items() if value is not None}
-    return validate(Design, {"name": path.stem} | read_toml(path) | given, f"the design {name}")
+    stem = "-".join(re.findall(r"\w[\w.+-]*", path.stem))[:64] or "design"
+    return validate(Design, {"name": stem} | read_toml(path) | given, f"the design {name}")

@@ -2,6 +2,7 @@
 
 import random
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Annotated, NamedTuple
@@ -17,22 +18,22 @@ UNTIMED_LENGTH_MS = 5_000
 """The length of a photo post, or of a video that comes without one."""
 
 
-def _code(pattern: str, tidy: Callable[[str], str], advice: str) -> AfterValidator:
+def code(pattern: str, tidy: Callable[[str], str], advice: str) -> AfterValidator:
     """Text that, once tidied, has one form. A value that could never match a video is a mistake."""
 
     def check(text: str) -> str:
-        if not re.fullmatch(pattern, text := tidy(text.strip())):
+        if not re.fullmatch(pattern, text := tidy(unicodedata.normalize("NFC", text).strip())):
             raise ValueError(advice)
         return text
 
     return AfterValidator(check)
 
 
-Hashtag = Annotated[str, _code(r"[^\s#,]+", lambda tag: tag.lstrip("#").casefold(), "give one hashtag")]
-Creator = Annotated[str, _code(r"[\w.]+", lambda name: name.lstrip("@").lower(), "give one @name or id")]
-Id = Annotated[str, _code(r"\d+", str, "give the id, which is the number at the end of its address")]
-Language = Annotated[str, _code(r"([a-z]{2,3}(-\w+)*)?", str, "give a language code, such as de or pt-BR")]
-Region = Annotated[str, _code(r"([A-Z]{2})?", str.upper, "give a two-letter country code, such as DE")]
+Hashtag = Annotated[str, code(r"[^\s#,;/`]+", lambda tag: tag.lstrip("#").casefold(), "give one hashtag")]
+Creator = Annotated[str, code(r"[\w.]+", lambda name: name.lstrip("@").lower(), "give one @name or id")]
+Id = Annotated[str, code(r"\d+", str, "give the id, which is the number at the end of its address")]
+Language = Annotated[str, code(r"([a-z]{2,3}(-\w+)*)?", str, "give a language code, such as de or pt-BR")]
+Region = Annotated[str, code(r"([A-Z]{2})?", str.upper, "give a two-letter country code, such as DE")]
 # A set has no order of its own, and a design's hash must not vary.
 SORTED = PlainSerializer(sorted, return_type=list[str])
 

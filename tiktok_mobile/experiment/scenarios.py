@@ -9,7 +9,7 @@ from typing import Any, Literal
 from tiktok_mobile.analysis.metrics.tags import KINIT_PERSONA
 from tiktok_mobile.errors import InputError
 from tiktok_mobile.experiment.design import Design
-from tiktok_mobile.experiment.policy import Part
+from tiktok_mobile.experiment.policy import Match, Part
 from tiktok_mobile.files import read_text, read_toml, validate
 
 MAX_LIST_BYTES = 2**20
@@ -21,6 +21,7 @@ _LISTED = {
     "creators": "by listed creators",
     "sounds": "with listed sounds",
 }
+_HEADINGS = {"hashtags": "hashtag|tag", "creators": "creator|author|username|handle", "sounds": "sound|music"}
 
 
 class Scenario(Part):
@@ -81,11 +82,24 @@ def find_scenario(name: str) -> tuple[str, Scenario]:
     raise InputError(f"There is no scenario {name!r}. Choose one of: {', '.join(scenarios())}.")
 
 
-def read_list(path: Path) -> list[str]:
-    """Hashtags, creators or sounds, on a line each or between commas."""
-    entries = re.findall(r"[^\s,;\"']+", read_text(path, MAX_LIST_BYTES))
+def read_list(path: Path, scenario: str) -> list[str]:
+    """What a scenario picks by, on a line each or between commas. A column's heading is passed over."""
+    by = find_scenario(scenario)[1].by or "hashtags"
+    # A space parts entries only before a mark, so that "Ann Lee" is a mistake and not two creators.
+    lines = [
+        cells
+        for line in read_text(path, MAX_LIST_BYTES).splitlines()
+        if (cells := list(filter(None, map(str.strip, re.split(r"[,;\t\"']| (?=[#@])", line)))))
+    ]
+    entries = [cell for cells in lines for cell in cells]
+    is_table = len(lines) > 1 and all(len(cells) > 1 for cells in lines)
+    if is_table and not all(entry.startswith(("#", "@")) for entry in entries):
+        raise InputError(f"{path} has several columns. Keep only that of the {by}, with one on each line.")
+    if entries and re.fullmatch(rf"({_HEADINGS[by]})s?([ _](id|name)s?)?|ids?", entries[0], re.IGNORECASE):
+        del entries[0]
     if not entries:
         raise InputError(f"{path} is empty. Put one hashtag, creator or sound on each line.")
+    validate(Match, {by: entries}, path)
     return entries
 
 

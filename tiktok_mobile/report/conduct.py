@@ -29,6 +29,8 @@ EVENTS = ROUTINE | {
     "interrupted": "The run was interrupted",
     "paused": "An account stopped for a person",
     "resumed": "A stopped account or feed went on",
+    "changed": "A version or hash differed on resuming",
+    "attended": "Videos played while a person had the screen",
     "retired": "An account was retired",
     "clone_unknown": "A replayed request's fate is unknown",
     "region_unchecked": "An account's region could not be checked",

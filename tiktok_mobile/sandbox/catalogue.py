@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiktok_mobile.errors import InputError
-from tiktok_mobile.experiment.policy import length_ms
+from tiktok_mobile.experiment.policy import Match, length_ms
+from tiktok_mobile.files import validate
 from tiktok_mobile.records import Item, Video
 from tiktok_mobile.sandbox.catalogue_own import invent_ads, invent_videos, words
 from tiktok_mobile.tables import read_rows, to_video
@@ -79,7 +80,8 @@ def _read(path: Path) -> Catalogue:
         language, region, category = (
             str(row.cells.get(key, "")).strip() for key in ("language", "region", "category")
         )
-        item = Item(video, "ad" if video.is_ad else "video", language=language.lower(), region=region.upper())
+        place = validate(Match, {"language": language.lower(), "region": region}, f"{path}, line {row.line}")
+        item = Item(video, "ad" if video.is_ad else "video", language=place.language, region=place.region)
         if video.is_ad:
             ads.append(item)
         else:

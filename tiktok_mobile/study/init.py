@@ -34,7 +34,8 @@ class Initialised(Struct):
 
     def __str__(self) -> str:
         steps = (f"  {number}. {step}" for number, step in enumerate(self.next_steps, 1))
-        return "\n".join([f"Wrote {' and '.join(self.files)}. Next:", *steps])
+        mark = ", for a SIMULATED rehearsal" * self.simulated
+        return "\n".join([f"Wrote {' and '.join(self.files)}{mark}. Next:", *steps])
 
 
 def _toml(value: object) -> str:

@@ -98,6 +98,10 @@ class Settings(Section):
 
 def load_settings(folder: Path) -> Settings:
     path = folder / FILE_NAME
+    # Notepad adds .txt and hides it. Passing such a file over would turn a real study into a simulated one.
+    for other in () if path.exists() else folder.glob("*.*"):
+        if other.name.lower().removesuffix(".txt") == FILE_NAME:
+            raise InputError(f"{other} would be ignored. Rename it to {FILE_NAME}.")
     settings = validate(Settings, read_toml(path), path) if path.exists() else Settings()
     return settings.model_copy(update={"android": settings.android and settings.android.inside(folder)})
 
