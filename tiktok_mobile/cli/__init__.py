@@ -39,18 +39,32 @@ def _root(
     """
 
 
+def _describe(error: OSError) -> str:
+    if isinstance(error, FileExistsError | NotADirectoryError):
+        return f"{error.filename}: a file stands where a folder is needed. Choose another path."
+    if isinstance(error, IsADirectoryError):
+        return f"{error.filename} is a folder. Name a file."
+    place = f"{error.filename}: " if error.filename else ""
+    fix = "" if isinstance(error, FileNotFoundError) else ", its permissions and the free space"
+    return f"{place}{error.strerror or error}. Check the path{fix}."
+
+
 def main() -> None:
-    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed, so the next file opened would take its descriptor
+            setattr(sys, name, open(os.devnull, "r" if name == "stdin" else "w"))  # noqa: SIM115
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="tmobile")
     except TmobileError as error:
         note(f"error: {error}")
-        sys.exit(1)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
     except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        note(f"error: {place}{error.strerror or error}. Check the path, its permissions and the free space.")
-        sys.exit(1)
+        note(f"error: {_describe(error)}")
+    except UnicodeEncodeError:
+        note("error: An argument or a file's name is not UTF-8. Rename it, or set LC_ALL=C.UTF-8.")
+    except MemoryError:
+        note("error: Out of memory. Give the input in smaller parts, or use a larger machine.")
+    sys.exit(1)

@@ -35,7 +35,7 @@ class ClientChoice(StrEnum):
 
 @app.command("fetch-feed")
 def fetch_feed(
-    n: Annotated[int, typer.Option("--n", min=1, help="How many videos.")] = 200,
+    n: Annotated[int, typer.Option("--n", min=1, max=100_000, help="How many videos.")] = 200,
     account: Annotated[
         str | None, typer.Option(help=f"Whose feed. [default: {READER}, made on first use]")
     ] = None,
@@ -130,7 +130,7 @@ def add(
     from tiktok_mobile.study.study import Study
 
     with Study.open(study) as opened:
-        opened.new_account(name, client=client.value, language=language, region=region.upper())
+        opened.new_account(name, client=client.value, language=language, region=region)
     _print_accounts(study, as_json, name)
 
 

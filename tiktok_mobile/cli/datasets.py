@@ -120,6 +120,7 @@ def export(
         bool, typer.Option("--bundle", help="Make a replication package: a zip that `import` reads.")
     ] = False,
     study: StudyOption = DEFAULT_STUDY,
+    as_json: Annotated[bool, typer.Option("--json", help="With --out, print the counts as JSON.")] = False,
 ) -> None:
     """Write one row for each served item, in time order."""
     from tiktok_mobile.datasets.bundle import export_bundle
@@ -129,9 +130,14 @@ def export(
 
     if bundle and (format or account):
         raise typer.BadParameter("a bundle is the whole study; leave out --format and --account.")
+    to_file = out not in (None, Path("-"))
+    if as_json and not to_file and (bundle or format not in (None, "jsonl")):
+        raise typer.BadParameter("with --json, this format needs --out FILE.")
     with Store(study) as store:
         items, named = export_bundle(store, out) if bundle else (export_items(store, out, format, account), 0)
     note(f"Exported {count(items, 'SIMULATED ' * store.simulated + 'item')}{f' to {out}' if out else ''}.")
+    if as_json and to_file:
+        print_json({"simulated": store.simulated, "out": str(out), "items": items, "named_creators": named})
     if named:
         note(
             f"The {named:,} creators that the design lists keep their ids and @names, as part of the design."

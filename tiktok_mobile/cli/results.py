@@ -44,5 +44,7 @@ def show_result(folder: Path, experiment: int | Sequence[int] | None, as_json: b
 
     with Store(folder) as store:
         analysis = analyse(store, experiment)
-    (print_json if as_json else print_report)(analysis.report)
-    note(f"Report: {write_page(analysis, folder)}")
+    try:
+        (print_json if as_json else print_report)(analysis.report)
+    finally:  # also when the reader of a pipe has gone
+        note(f"Report: {write_page(analysis, folder)}")

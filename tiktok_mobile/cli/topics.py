@@ -8,6 +8,7 @@ import typer
 
 from tiktok_mobile.cli.common import (
     DEFAULT_STUDY,
+    BackendOption,
     JsonOption,
     KeywordsOption,
     StudyOption,
@@ -24,10 +25,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Backend = Annotated[
-    str | None,
-    typer.Option(metavar="BACKEND", help="local, keywords or openai. Default: the study's, or local."),
-]
 Url = Annotated[str | None, typer.Option(help="For openai: the endpoint, as http://127.0.0.1:8080/v1.")]
 Model = Annotated[str | None, typer.Option(help="For openai: the model's name.")]
 
@@ -39,7 +36,7 @@ def classify(
     ],
     topic: TopicOption,
     keywords: KeywordsOption = None,
-    classifier: Backend = None,
+    classifier: BackendOption = None,
     url: Url = None,
     model: Model = None,
     study: StudyOption = DEFAULT_STUDY,
@@ -84,7 +81,7 @@ def label(
     relabel: Annotated[
         bool, typer.Option("--relabel", help="Label the videos again with --classifier.")
     ] = False,
-    classifier: Backend = None,
+    classifier: BackendOption = None,
     url: Url = None,
     model: Model = None,
     experiment: Annotated[
@@ -117,7 +114,7 @@ def label(
                 "from the labels that drove actions.\n`tmobile report` now uses the new labels."
             )
         elif score:
-            result = scored = labelling.score_sheets(store, chosen, sheets or [folder])
+            result = scored = labelling.score_sheets(store, chosen, sheets or [folder] * folder.exists())
             text = _describe(scored)
         else:
             paths = labelling.draw_sheets(chosen, folder, labelling.rater_names(raters), n, seed)
