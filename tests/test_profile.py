@@ -82,3 +82,16 @@ def test_a_profile_that_extends_itself(tmp_path):
     (tmp_path / "loop.toml").write_text('extends = "loop.toml"')
     with pytest.raises(InputError, match="extends itself"):
         load_profile(tmp_path / "loop.toml")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('extends = "TikTok"', "no app profile 'TikTok'"),
+        ('[endpoints]\nextends = "tiktok"', "its first line"),
+    ],
+)
+def test_a_missing_base_is_named(tmp_path, text, message):
+    (tmp_path / "mine.toml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        load_profile(tmp_path / "mine.toml")

@@ -91,6 +91,8 @@ def validate(model: type[Model], data: object, origin: object) -> Model:
             key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in problem["loc"])
             key = key.lstrip(".").removesuffix(".[key]")
             message = problem["msg"].removeprefix("Value error, ")
+            if problem["type"] in ("tuple_type", "list_type", "frozen_set_type"):
+                message = "write a list, in square brackets"
             if problem["type"] == "extra_forbidden":
                 message = "no such key; check its spelling and its section"
             elif isinstance(problem["input"], str | int | float) and SECRET_KEYS.isdisjoint(problem["loc"]):

@@ -191,6 +191,8 @@ class Profile(Section):
 def load_profile(name: str | Path = "tiktok") -> Profile:
     """A shipped profile by name, or a researcher's file."""
     data = _read(str(name), Path(), MAX_EXTENDS)
+    if "packages" not in data:
+        raise InputError(f'The app profile {name} is not whole. Make extends = "tiktok" its first line.')
     selectors = data.get("selectors")
     if isinstance(selectors, dict) and all(isinstance(table, dict) for table in selectors.values()):
         data["selectors"] = {
@@ -204,6 +206,10 @@ def _read(name: str, folder: Path, depth: int) -> dict[str, Any]:
     path = built_in.get(name) or folder / Path(name).expanduser()
     if not depth:
         raise InputError(f"{path} extends itself, or more than {MAX_EXTENDS} profiles. Shorten the chain.")
+    if not path.suffix and not path.is_file():
+        raise InputError(
+            f"There is no app profile {name!r}. Give a TOML file, or one of: {', '.join(built_in)}."
+        )
     data = read_toml(path)
     for section, key in (("schema", "path"), ("dictionary", "path"), ("signing", "adapter")):
         table = data.get(section)

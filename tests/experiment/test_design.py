@@ -31,9 +31,17 @@ def test_any_file_name_gives_a_name(tmp_path):
     assert load_design(path).name == "my-design-1"
 
 
-def test_a_mistake_is_named_once(tmp_path):
-    with pytest.raises(InputError, match=r"roles\.my role: use up to 64 letters[^\n]*$"):
-        load(tmp_path, '[[phases]]\nroles."my role" = {}')
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('roles."my role" = {}', "my role: use up to 64 letters"),
+        ("roles.a.search = true", "search: give a value"),
+        ('roles.a = {}\n[policies]\np = [{then = "like"}]', "then: write a list"),
+    ],
+)
+def test_a_mistake_is_named_once_and_plainly(tmp_path, line, message):
+    with pytest.raises(InputError, match=f"{message}[^\n]*$"):
+        load(tmp_path, f"[[phases]]\n{line}")
 
 
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):

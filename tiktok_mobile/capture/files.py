@@ -80,7 +80,8 @@ class CaptureFile:
                 yield decoded
         if not known:
             warn(
-                f"No flow in {self.path} goes to an endpoint of the app profile. Try `tmobile profile check`."
+                f"No flow in {self.path} goes to an endpoint of the app profile. Try `tmobile profile check`, "
+                "or for the website's traffic `tmobile import`."
             )
         if problems:
             raise DecodeError(

@@ -7,7 +7,15 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Annotated, NamedTuple
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    ValidationInfo,
+    field_validator,
+)
 
 from tiktok_mobile.records import COUNTED, ActionKind, Item, Video
 
@@ -46,6 +54,17 @@ class Part(BaseModel):
     """A part of a design. A key that we don't know is a mistake."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_stray_boolean(cls, value: object, info: ValidationInfo) -> object:
+        """pydantic would read `search = true` as one search result."""
+        if isinstance(value, bool) and cls.model_fields[info.field_name or ""].annotation not in (
+            bool,
+            bool | None,
+        ):
+            raise ValueError("give a value, not true or false")
+        return value
 
 
 class Match(Part):
