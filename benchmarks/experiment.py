@@ -1,6 +1,6 @@
 """A whole relapse experiment, and the commands that work on its study.
 
-python -m benchmarks.experiment [--full]     --full adds ten times the default size, and 16 phones at once
+python -m benchmarks.experiment [--full]     --full adds one run at two sizes, and 16 phones at once
 """
 
 import sys
@@ -43,7 +43,8 @@ def whole_runs(folder: Path, full: bool) -> None:
     )
     cases = [("The default", 12_400, RELAPSE)]
     if full:
-        cases.append(("Ten times: `--n 2000`", 124_000, (*RELAPSE, "--n", 2000)))
+        cases.append(("`--runs 1`", 2_800, (*RELAPSE, "--runs", 1)))
+        cases.append(("Ten times that: `--runs 1 --n 2000`", 28_000, (*RELAPSE, "--runs", 1, "--n", 2000)))
         cases.append(("16 phones at once", 3_200, ("experiment", "run", "sixteen.toml")))
     rows = []
     for number, (name, videos, arguments) in enumerate(cases):
@@ -51,6 +52,8 @@ def whole_runs(folder: Path, full: bool) -> None:
         rows.append(
             [name, f"{videos:,}", took.seconds, took.cpu_seconds, took.peak_mb, 1000 * took.seconds / videos]
         )
+        if number == 0:
+            print(took.stdout)
     print_table("Experiments", ["Run", "Videos", "Seconds", "CPU seconds", "Peak MB", "ms a video"], rows)
 
 

@@ -27,7 +27,7 @@ def attempt(seed: int) -> Trial | None:
 
 
 def main(count: int = 12, first: int = 0) -> None:
-    with ProcessPoolExecutor(2) as pool:
+    with ProcessPoolExecutor(3) as pool:
         trials = [trial for trial in pool.map(attempt, range(first, first + count)) if trial]
     groups = {name: [it for it in trials if it.interruption == name] for name in INTERRUPTIONS}
     print_table(

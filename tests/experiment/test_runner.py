@@ -149,6 +149,18 @@ def test_a_ban_pauses_one_account_and_the_rest_stay_whole(tmp_path):
         assert told == {name: history(study.store, name) for name in banned}
 
 
+def test_an_account_that_is_banned_as_it_signs_up_is_replaced(tmp_path):
+    configure(tmp_path, "[sandbox.faults]\nban = 1")
+    with Study.open(tmp_path) as study:
+        with pytest.raises(NeedsPerson) as paused:
+            study.run(design({"a": {}}))
+        study.account(paused.value.account).retire()
+    configure(tmp_path, "")
+    with Study.open(tmp_path) as study:
+        (feed,) = study.experiment(study.run(design({"a": {}}))).feeds
+    assert (feed.state, feed.account != paused.value.account) == ("done", True)
+
+
 def test_what_cant_work_is_refused_before_any_account_is_made(tmp_path):
     with Study.open(tmp_path) as study:
         for options, message in [

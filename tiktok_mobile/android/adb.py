@@ -46,6 +46,8 @@ class _Connection(adbutils.AdbConnection):  # type: ignore[misc]
     def close(self) -> None:
         # adbutils sleeps for 10 ms here, on every command.
         if not self.closed:
+            with suppress(OSError):
+                self.conn.shutdown(socket.SHUT_RDWR)  # wakes uiautomator2's thread, which may be reading it
             self.conn.close()
 
 
@@ -198,7 +200,4 @@ class Phone:
         if ui := self._ui:
             self._ui = None
             atexit.unregister(ui.stop_uiautomator)
-            with suppress(OSError):
-                if ui._process:  # a plain close would leave its reader blocked for three seconds
-                    ui._process._conn.conn.shutdown(socket.SHUT_RDWR)
             ui.stop_uiautomator(wait=False)

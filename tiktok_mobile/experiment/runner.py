@@ -83,11 +83,11 @@ class Runner:
         for feed in feeds:
             self._lab.account(feed.account).move(self._role(feed).language, self._role(feed).region)
         if clones := [feed for feed in feeds if self._role(feed).clone and feed.state == "planned"]:
-            self._progress.step(run, number, f"cloning into {len(clones)} accounts")
+            self._progress.step(run, number, "cloning")
             self._together(self._clone, clones)
         self._together(self._connect, [feed for feed in feeds if not self._role(feed).fetch])
         self._align(feeds, 0)
-        self._progress.step(run, number, f"{len(feeds)} accounts on the feed")
+        self._progress.step(run, number, "fetching" if self._role(feeds[0]).fetch else "scrolling")
         self._together(self._run_feed, feeds)
 
     def _align(self, feeds: Iterable[Feed], not_before_ms: int) -> None:

@@ -120,7 +120,7 @@ def scenario_design(
     if not listed and scenario.by in ("creators", "sounds"):
         raise InputError(
             f"Scenario {name} needs a list of {scenario.by}, which its paper doesn't print. "
-            "Give --list FILE, with one on each line."
+            "Give `experiment factors` --list FILE, with one on each line."
         )
     match: Keys = {scenario.by or "hashtags": list(listed or KINIT_PERSONA)}
     treated = "treated" if scenario.treatment else "control-2"

@@ -138,13 +138,14 @@ def _begin(study: "Study", order: Order, experiment: Experiment, progress: Progr
     # Accounts made for one order are named alike, so that it finds them again if it is interrupted meanwhile.
     begun = f"accounts for {_identity(experiment)} after {len(study.store.experiments())}"
     prefix = study.store.meta(begun) or _unused_prefix(study)
-    fresh_names = (f"{prefix}-{number:02}" for number in count(1))
+    known = {account.name: account for account in study.store.accounts()}
+    retired = {name for name, account in known.items() if account.retired}  # banned as it signed up, for one
+    fresh_names = (name for number in count(1) if (name := f"{prefix}-{number:02}") not in retired)
     accounts: dict[Client, list[str]] = {}
     for client, wanted in sorted(needed.items()):
         spare = _spare(study, client, prefix)[:wanted]
         accounts[client] = spare + [next(fresh_names) for _ in range(wanted - len(spare))]
     cast = casting.draw(design, accounts, experiment.seed)
-    known = {account.name: account for account in study.store.accounts()}
     for client, names in accounts.items():
         _check(study, design, client, sum(name not in known for name in names))
     study.settings.require_mandate(known.values(), sum(name not in known for name in cast.values()))
@@ -164,7 +165,7 @@ def _begin(study: "Study", order: Order, experiment: Experiment, progress: Progr
             raise StudyError("Nothing has started. To carry this plan out, repeat the command with --yes.")
     study.store.set_meta(begun, prefix)
     if lacking:
-        progress.step(0, 0, f"setting up {len(lacking)} accounts")
+        progress.step(0, 0, f"setting up accounts: {len(lacking)}")
         if any(study.driver(client).needs_person for client in needed):
             # In turn and on this thread, so that Ctrl-C ends the wait for a person, and a failure the rest.
             for number, seat in enumerate(sorted(lacking, key=cast.__getitem__), 1):
