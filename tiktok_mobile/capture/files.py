@@ -68,14 +68,10 @@ class CaptureFile:
         problems: Counter[str] = Counter()
         known = 0
         for exchange in read_capture(self.path):
-            if decoded := codec.decode(exchange):
-                known += 1
-                wanted = (
-                    decoded.endpoint in ("feed", "search") and not decoded.page
-                    if responses
-                    else not decoded.signals
-                )
-                if decoded.problem and wanted:
+            endpoint = codec.endpoint(exchange.request.path)
+            known += bool(endpoint)
+            if (endpoint in ("feed", "search") or not responses) and (decoded := codec.decode(exchange)):
+                if decoded.problem and not (decoded.page if responses else decoded.signals):
                     problems[decoded.problem] += 1
                 yield decoded
         if not known:

@@ -42,7 +42,7 @@ def fetch_feed(
     study: StudyOption = DEFAULT_STUDY,
     as_json: Annotated[bool, typer.Option("--json", help="It always prints JSON Lines.")] = False,
 ) -> None:
-    """Print an account's next videos as JSON Lines, without watching them."""
+    """Print an account's next videos without watching them. It prints JSON Lines."""
     from tiktok_mobile.study.study import Study
 
     with Study.open(study, create=account is None) as opened:
@@ -126,7 +126,7 @@ def add(
     study: StudyOption = DEFAULT_STUDY,
     as_json: JsonOption = False,
 ) -> None:
-    """Prepare a clean device, and wait while you sign up or log in on it."""
+    """Add an account. It prepares a clean device, and waits while you sign up or log in on it."""
     from tiktok_mobile.study.study import Study
 
     with Study.open(study) as opened:
@@ -142,7 +142,7 @@ def list_accounts(study: StudyOption = DEFAULT_STUDY, as_json: JsonOption = Fals
 
 @accounts.command()
 def resume(name: AccountName, study: StudyOption = DEFAULT_STUDY, as_json: JsonOption = False) -> None:
-    """Say that you have settled the challenge, logout or rate limit that paused an account."""
+    """Let a paused account go on. First settle the challenge, logout or rate limit that paused it."""
     from tiktok_mobile.study.study import Study
 
     with Study.open(study, create=False) as opened:
@@ -152,7 +152,7 @@ def resume(name: AccountName, study: StudyOption = DEFAULT_STUDY, as_json: JsonO
 
 @accounts.command()
 def retire(name: AccountName, study: StudyOption = DEFAULT_STUDY, as_json: JsonOption = False) -> None:
-    """Give an account up, after a ban for one, so that its experiment can finish without it."""
+    """Give an account up. After a ban, this lets its experiment finish without it."""
     from tiktok_mobile.study.study import Study
 
     with Study.open(study, create=False) as opened:
@@ -162,7 +162,7 @@ def retire(name: AccountName, study: StudyOption = DEFAULT_STUDY, as_json: JsonO
 
 @accounts.command("open")
 def open_account(name: AccountName, study: StudyOption = DEFAULT_STUDY) -> None:
-    """Show an account's app or browser, to solve a challenge or log in again. Ctrl-C ends it."""
+    """Show an account's app or browser. Solve its challenge there, or log in again. Ctrl-C ends it."""
     from tiktok_mobile.study.study import Study
 
     with Study.open(study, create=False) as opened, suppress(KeyboardInterrupt):
@@ -175,7 +175,7 @@ def request_data(
     out: Annotated[Path, typer.Option(metavar="FILE", help="The JSON file to write.")],
     study: StudyOption = DEFAULT_STUDY,
 ) -> None:
-    """Get the sandbox's data export for an account, for `tmobile import` and `tmobile check`."""
+    """Get the sandbox's data export for an account. It is for `tmobile import` and `tmobile check`."""
     from tiktok_mobile.study.data_request import request_data
 
     account = request_data(study, name, out)

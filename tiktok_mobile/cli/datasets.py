@@ -38,7 +38,9 @@ def import_(
     study: StudyOption = DEFAULT_STUDY,
     as_json: JsonOption = False,
 ) -> None:
-    """Add KInIT's folders, Zeeschuimer or 4CAT ndjson, flows, a HAR, a GDPR export or a bundle."""
+    """Add feeds that were recorded elsewhere. It reads KInIT's folders, Zeeschuimer or 4CAT ndjson, flows, a HAR,
+    a GDPR export or a bundle.
+    """
     from tiktok_mobile.datasets.importing import import_data
     from tiktok_mobile.report.data_text import marked, outcome_lines
 
@@ -68,7 +70,7 @@ def check(
     study: StudyOption = DEFAULT_STUDY,
     as_json: JsonOption = False,
 ) -> None:
-    """Look for duplicated runs, early stops and other flaws in the study's feeds."""
+    """Look for duplicated runs, early stops and other flaws."""
     from tiktok_mobile.datasets.review import check_study
     from tiktok_mobile.report.data_text import finding_lines, marked
     from tiktok_mobile.store import Store
@@ -98,7 +100,7 @@ def compare(
     study: StudyOption = DEFAULT_STUDY,
     as_json: JsonOption = False,
 ) -> None:
-    """Give every feed measure for two accounts, or what changed between two experiments of one design."""
+    """Compare two accounts' feeds, or two experiments of one design."""
     from tiktok_mobile.analysis.metrics.results import Comparison
     from tiktok_mobile.report.comparing import compare_named
     from tiktok_mobile.report.data_text import change_lines, comparison_lines, marked

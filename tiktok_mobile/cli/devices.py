@@ -66,7 +66,7 @@ def doctor(
     study: StudyOption = DEFAULT_STUDY,
     as_json: JsonOption = False,
 ) -> None:
-    """Test each link from the SDK to a signed request, and name the first broken one."""
+    """Name the first broken link from the SDK to a signed request."""
     from tiktok_mobile.study.doctor import examine
 
     checkup = examine(
@@ -118,7 +118,7 @@ def start(names: Names = None, study: StudyOption = DEFAULT_STUDY, as_json: Json
 
 @emulators.command()
 def stop(names: Names = None, study: StudyOption = DEFAULT_STUDY, as_json: JsonOption = False) -> None:
-    """Stop the emulators that the study started, and put borrowed devices' settings back."""
+    """Stop the emulators that the study started. Borrowed devices get their settings back."""
     _print(_devices(study).stop(*names or ()), as_json)
 
 
@@ -134,7 +134,7 @@ def reset(
     study: StudyOption = DEFAULT_STUDY,
     as_json: JsonOption = False,
 ) -> None:
-    """Wipe the app's data and reset the advertising ID, so that a new account can have the device."""
+    """Wipe the app's data and reset the advertising ID. A new account can then have the device."""
     _print(_devices(study).reset(*names), as_json)
 
 

@@ -106,7 +106,7 @@ def factors(
     study: StudyOption = DEFAULT_STUDY,
     as_json: JsonOption = False,
 ) -> None:
-    """Does a location, language, watch time, like or follow personalise the feed?"""
+    """Test what personalises the feed. A scenario varies location, language, watch time, likes or follows."""
     from tiktok_mobile.experiment.scenarios import read_list, scenario_design
     from tiktok_mobile.study.scenarios import sandbox_list
     from tiktok_mobile.study.settings import load_settings
@@ -154,19 +154,21 @@ def _add_shipped(name: str, summary: str, default_topic: str | None = None) -> N
     experiments.command(name, help=summary)(command)
 
 
-_add_shipped("relapse", "Does Not interested work, and does a topic come back?")
+_add_shipped("relapse", "Test Not interested, and whether a topic comes back.")
 _add_shipped(
-    "signals", "Watching, skipping and Not interested compared. The default topic is cooking.", "cooking"
+    "signals", "Compare watching, skipping and Not interested. The default topic is cooking.", "cooking"
 )
-_add_shipped("clone-check", "Do clones get their original's feed? The default topic is cooking.", "cooking")
-_add_shipped("relapse-controls", "The relapse design with the controls that its paper lacks.")
-_add_shipped("web-vs-app", "Does the website learn an interest as the app does?")
+_add_shipped(
+    "clone-check", "Test whether clones get their original's feed. The default topic is cooking.", "cooking"
+)
+_add_shipped("relapse-controls", "Run relapse with the controls that its paper lacks.")
+_add_shipped("web-vs-app", "Test whether the website learns as the app does.")
 _add_shipped("aa", "Two groups treated alike, to check a set-up. The default topic is cooking.", "cooking")
 
 
 @experiments.command("list")
 def list_designs(as_json: JsonOption = False) -> None:
-    """Show the designs that ship with tmobile, and the scenarios of `factors`."""
+    """Show the shipped designs and scenarios."""
     from tiktok_mobile.experiment.casting import seats
     from tiktok_mobile.experiment.design import DESIGNS, load_design
     from tiktok_mobile.experiment.scenarios import scenario_design, scenarios

@@ -42,7 +42,7 @@ def power(
     seed: Annotated[int, typer.Option(min=0)] = 0,
     as_json: JsonOption = False,
 ) -> None:
-    """Find how many runs a design needs, and how often each test gives a false alarm."""
+    """Find how many runs a design needs. It also tells how often each test gives a false alarm."""
     from tiktok_mobile.errors import InputError
     from tiktok_mobile.report.power import render
     from tiktok_mobile.study.power import open_trial, pilot_power, simulated_power

@@ -42,7 +42,7 @@ def classify(
     study: StudyOption = DEFAULT_STUDY,
     _: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:
-    """Say whether each video is on a topic, as JSON Lines: id, on_topic, score."""
+    """Say whether each video is on a topic. It prints JSON Lines: id, on_topic, score."""
     from tiktok_mobile.datasets import relabelling
     from tiktok_mobile.store import Store
     from tiktok_mobile.store.database import FILE_NAME
@@ -90,7 +90,7 @@ def label(
     study: StudyOption = DEFAULT_STUDY,
     as_json: JsonOption = False,
 ) -> None:
-    """Check the classifier against people: draw a blind sheet for each rater, then score their answers."""
+    """Check the classifier against people. It draws a blind sheet for each rater, then scores their answers."""
     from tiktok_mobile.datasets import labelling, relabelling
     from tiktok_mobile.store import Store
     from tiktok_mobile.topics import open_classifier

@@ -56,7 +56,7 @@ def redact(
     study: StudyOption = DEFAULT_STUDY,
     as_json: JsonOption = False,
 ) -> None:
-    """Copy a capture without its tokens and identifiers, so that it can be shared."""
+    """Copy a capture without its tokens and identifiers."""
     from tiktok_mobile.capture.files import CaptureFile
     from tiktok_mobile.study.settings import profile_for
 

@@ -67,9 +67,6 @@ def read_capture(path: Path) -> Iterator[Exchange]:
 
 
 def _read_flows(path: Path) -> Iterator[Exchange]:
-    # Building mitmproxy's Flow objects, certificates and all, would take most of the time.
-    from mitmproxy.io import compat, tnetstring
-
     with path.open("rb") as file:
         whole = 0
         while start := file.read(16):
@@ -77,10 +74,7 @@ def _read_flows(path: Path) -> Iterator[Exchange]:
                 length = int(start.partition(b":")[0])
                 if not 0 <= length <= MAX_FLOW_BYTES:
                     raise ValueError
-                record: Any = tnetstring.loads(
-                    start + file.read(max(len(str(length)) + length + 2 - len(start), 0))
-                )
-                state: Any = compat.migrate_flow(record)
+                state = _flow_state(start + file.read(max(len(str(length)) + length + 2 - len(start), 0)))
                 exchange = _from_state(state) if state["type"] == "http" else None
             except (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError):
                 raise CutOff(
@@ -90,6 +84,28 @@ def _read_flows(path: Path) -> Iterator[Exchange]:
             whole += 1
             if exchange:
                 yield exchange
+
+
+def _flow_state(record: bytes) -> Any:
+    """Reading a flow's connections, certificates and all, would take most of the time, so they are stepped over."""
+    from mitmproxy import version
+    from mitmproxy.io import compat, tnetstring
+
+    length, entries = tnetstring.split(memoryview(record), b":")
+    if entries[length:] != b"}":
+        raise ValueError
+    state, entries = {}, entries[:-1]
+    while entries:
+        key, entries = tnetstring.pop(entries)
+        if key in ("client_conn", "server_conn", "backup"):
+            length, entries = tnetstring.split(entries, b":")
+            entries = entries[abs(length) + 1 :]
+        else:
+            state[key], entries = tnetstring.pop(entries)
+    if state.get("version") == version.FLOW_FORMAT_VERSION:
+        return state
+    whole: Any = tnetstring.loads(record)
+    return compat.migrate_flow(whole)
 
 
 def _text(data: bytes | str) -> str:

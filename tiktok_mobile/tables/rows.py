@@ -1,4 +1,4 @@
-"""The one place that reads and writes tables: CSV, Excel and JSON Lines, as people save them."""
+"""Rows of CSV, Excel and JSON Lines files."""
 
 import csv
 import gzip
@@ -20,20 +20,15 @@ import msgspec
 
 from tiktok_mobile.errors import InputError
 from tiktok_mobile.files import check_packing, read_bytes
-from tiktok_mobile.records import Video
+from tiktok_mobile.tables.cells import safe_cell, unguard
 
 MAX_BYTES = 512 * 2**20
 MAX_TITLE_ROWS = 20
 MAX_EXCEL_CELLS = 10_000_000
 STDIN = Path("-")
 
-_CAPTIONS = ("caption", "desc", "video_description", "text")  # what other tools call the description
-_FORMULA = re.compile(r"'*[=+\-@\s]")
-_EXPONENT = re.compile(r"\d([.,]\d+)?e\+?\d\d", re.IGNORECASE)
-_WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:[,.'’\s]\d{3})+|\d+)(?:[.,]0+)?")
-# A spreadsheet writes TRUE and FALSE in its own language.
-_YES = {"yes", "y", "true", "t", "1", "1.0", "ja", "wahr", "oui", "vrai", "si", "sí", "verdadero"}
-_NO = {"no", "n", "false", "f", "0", "0.0", "nein", "falsch", "non", "faux", "falso"}
+_Lines = Iterator[tuple[int, list[str]]]
+_Rows = Iterator[tuple[int, Iterable[tuple[str, Any]]]]
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -77,30 +72,6 @@ def read_rows(path: Path, key: str = "id", *, lossy: bool = False) -> Iterator[R
             yield row
 
 
-def read_videos(path: Path) -> list[Video]:
-    videos, ignored = [], set[str]()
-    for row in read_rows(path):
-        videos.append(to_video(row))
-        ignored |= row.cells.keys() - _FIELDS.keys()
-    if ignored and not any(
-        it.description or it.hashtags or it.suggested_words or it.signature for it in videos
-    ):
-        raise InputError(
-            f"No video in {path} has any text. If the captions are under one of {sorted(ignored)!r:.200}, "
-            "rename that column to description."
-        )
-    return videos
-
-
-def to_video(row: Row) -> Video:
-    """The video record in a row. Other columns are ignored."""
-    if "id" not in row.cells:
-        raise row.error("the record has no id. Give each video one.")
-    if "description" not in row.cells and (other := next((it for it in _CAPTIONS if it in row.cells), None)):
-        row = Row(row.path, row.line, row.cells | {"description": row.cells[other]})
-    return Video(**{name: row.get(name, parse) for name, parse in _FIELDS.items() if name in row.cells})
-
-
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write a CSV that a spreadsheet opens unharmed and `read_rows` reads back."""
     # Without the byte-order mark, Excel reads UTF-8 as a local code page.
@@ -108,80 +79,6 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
         writer = csv.writer(file)
         writer.writerow(header)
         writer.writerows(map(safe_cell, row) for row in rows)
-
-
-def safe_cell(value: object) -> object:
-    """Put an apostrophe before text that a spreadsheet would run as a formula or round as a long number."""
-    if isinstance(value, tuple | list):
-        plain = all(re.fullmatch(r"(?!\s)[^,;|#\[\]\n]+(?<!\s)", item) for item in value)
-        value = ", ".join(value) if plain else msgspec.json.encode(value).decode()
-    return f"'{value}" if isinstance(value, str) and _needs_guard(value) else value
-
-
-def parse_id(value: Any) -> str:
-    text = str(value).strip().removeprefix("'")
-    if isinstance(value, float) or _EXPONENT.fullmatch(text) or re.fullmatch(r"\d+[.,]0+", text):
-        raise ValueError("It was rounded as a number. Go back to the original and import ids as text.")
-    if isinstance(value, bool | list | dict) or not text:
-        raise ValueError("An id is text or a whole number.")
-    return text
-
-
-def parse_yes_no(value: Any) -> bool:
-    word = str(value).strip().rstrip(".").casefold()
-    if word not in _YES | _NO:
-        raise ValueError("Write yes or no, or leave it empty.")
-    return word in _YES
-
-
-def _parse_text(value: Any) -> str:
-    if isinstance(value, list | dict):
-        raise ValueError("It should be text.")
-    return str(value).encode(errors="replace").decode()  # a caption may end in half an emoji
-
-
-def _parse_count(value: Any) -> int:
-    text = str(value).strip().casefold()
-    if text in ("na", "n/a", "nan", "null"):
-        return 0
-    if _EXPONENT.fullmatch(text):  # R writes 100000 as 1e+05
-        text = str(round(float(text.replace(",", "."))))
-    if not (match := _WHOLE_NUMBER.fullmatch(text)) or len(digits := re.sub(r"\D", "", match[1])) > 18:
-        raise ValueError("Write a whole number in full, such as 358200.")
-    return int(digits)
-
-
-def _parse_list(value: Any, separators: str = ",;|\n") -> tuple[str, ...]:
-    if isinstance(value, str):
-        value = _split_list(value, separators)
-    items = value if isinstance(value, list) else [value]
-    return tuple(text for item in items if item is not None and (text := _parse_text(item)))
-
-
-def _split_list(cell: str, separators: str) -> list[str]:
-    """A JSON array, a list as pandas writes it, or separated items."""
-    with suppress(msgspec.DecodeError):
-        return msgspec.json.decode(cell, type=list[str])
-    if cell.startswith(("['", '["')):
-        return [single or double for single, double in re.findall(r"""'([^']*)'|"([^"]*)\"""", cell)]
-    return [item.strip() for item in re.split(f"[{separators}]", cell.strip("[]"))]
-
-
-def _parse_hashtags(value: Any) -> tuple[str, ...]:
-    return tuple(tag.removeprefix("#") for tag in _parse_list(value, r",;|#\s"))
-
-
-_FIELDS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("id", "author_id", "music_id"), parse_id),
-    **dict.fromkeys(("description", "nickname", "signature"), _parse_text),
-    **dict.fromkeys(("duration_ms", "play_count", "like_count"), _parse_count),
-    "hashtags": _parse_hashtags,
-    "suggested_words": _parse_list,
-    "is_ad": parse_yes_no,
-}
-
-_Lines = Iterator[tuple[int, list[str]]]
-_Rows = Iterator[tuple[int, Iterable[tuple[str, Any]]]]
 
 
 def _read(path: Path) -> bytes:
@@ -285,7 +182,7 @@ def _named(path: Path, header: list[str], lines: _Lines) -> _Rows:
             continue
         if any(cell.strip() for cell in cells[len(header) :]):
             raise InputError(f"{path}, line {line}: more cells than columns. Quote text that holds commas.")
-        yield line, zip(header, map(_unguard, cells), strict=False)
+        yield line, zip(header, map(unguard, cells), strict=False)
 
 
 def _no_column(path: Path, key: str) -> InputError:
@@ -301,13 +198,3 @@ def _check_size(path: Path, packed: int, unpacked: int) -> None:
 @lru_cache(1024)
 def _column(name: str) -> str:
     return "_".join(name.casefold().replace("-", " ").split())
-
-
-def _needs_guard(text: str) -> bool:
-    return bool(_FORMULA.match(text)) or (len(digits := text.lstrip("'")) > 11 and digits.isdigit())
-
-
-def _unguard(cell: str) -> str:
-    if cell.startswith("'") and _needs_guard(cell[1:]):
-        return cell[1:]
-    return "" if cell.isspace() else cell
