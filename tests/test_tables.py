@@ -97,7 +97,7 @@ def test_a_mistake_is_named(saved, content, message):
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(saved, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_BYTES", 1000)
+    monkeypatch.setattr(tables.rows, "MAX_BYTES", 1000)
     with pytest.raises(InputError, match="limit"):
         read_videos(saved(gzip.compress(b" " * 2000)))
 

@@ -106,7 +106,7 @@ def create(
     study: StudyOption = DEFAULT_STUDY,
     as_json: JsonOption = False,
 ) -> None:
-    """Make AVDs for accounts to come, downloading their image if need be."""
+    """Make AVDs for accounts to come. It downloads their image if need be."""
     _print(_devices(study).create(*names or (), count=count), as_json)
 
 
@@ -145,7 +145,7 @@ def check(
     study: StudyOption = DEFAULT_STUDY,
     as_json: JsonOption = False,
 ) -> None:
-    """Tell what the profile covers of a capture, and what it doesn't."""
+    """Tell what the profile covers and misses in a capture."""
     from tiktok_mobile.capture.coverage import check_capture, describe
     from tiktok_mobile.capture.files import CaptureFile
     from tiktok_mobile.study.settings import profile_for

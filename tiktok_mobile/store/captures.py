@@ -92,7 +92,7 @@ def _flow_state(record: bytes) -> Any:
     from mitmproxy.io import compat, tnetstring
 
     length, entries = tnetstring.split(memoryview(record), b":")
-    if entries[length:] != b"}":
+    if bytes(entries[length:]) != b"}":
         raise ValueError
     state, entries = {}, entries[:-1]
     while entries:
