@@ -136,7 +136,6 @@ def test_simulated_and_real_devices_are_refused_in_each_others_study(rehearsal, 
     with pytest.raises(StudyError, match="PHONE is a real device"):
         visit()
     phone.properties["ro.tmobile.sandbox"] = "1"
-    (rehearsal.folder / "study.db").unlink()
     rehearsal.configure({"rehearsal": None})
     with pytest.raises(StudyError, match="PHONE is a sandbox phone"):
         visit()
