@@ -22,7 +22,9 @@ def check(page: Path) -> str | None:
     with tempfile.TemporaryDirectory() as folder:
         for language, code in (examples := EXAMPLE.findall(text)):
             command = [*RUNNERS[language], code]
-            done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+            done = subprocess.run(
+                command, cwd=folder, env=environment, capture_output=True, text=True, timeout=600
+            )
             if done.returncode:
                 return f"{page.name}: this example failed:\n{code}\n{done.stderr[-2000:]}"
     print(f"{page.name}: {len(examples)} examples ran", flush=True)

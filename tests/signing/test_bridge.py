@@ -1,8 +1,10 @@
 import os
 import shutil
 import subprocess
+import threading
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import frida
 import pytest
@@ -12,6 +14,7 @@ from tiktok_mobile.errors import InputError, SigningError
 from tiktok_mobile.profile import Signing
 from tiktok_mobile.sandbox.clock import open_clock
 from tiktok_mobile.sandbox.signature import sign
+from tiktok_mobile.signing import scripts
 from tiktok_mobile.signing.bridge import FridaSigner
 from tiktok_mobile.traffic.exchange import Request
 
@@ -46,6 +49,14 @@ def test_a_native_function_and_then_its_death(app, tmp_path):
         app.process.wait()
         with pytest.raises(SigningError, match=r"signer is dead.*Repeat the command"):
             bridge.sign(REQUEST)
+
+
+def test_an_attach_that_never_ends_is_given_up(monkeypatch):
+    monkeypatch.setattr(scripts, "CALL_SECONDS", 0.05)
+    released = threading.Event()
+    with pytest.raises(SigningError, match="to attach"):
+        scripts.Script(SimpleNamespace(attach=lambda _: released.wait()), 1, "", "script", "")
+    released.set()
 
 
 def test_a_symbol_and_json(app):

@@ -4,6 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from importlib import resources
 from typing import Any
@@ -39,13 +40,31 @@ def frida_errors(doing: str, fix: str) -> Iterator[None]:
         raise SigningError(f"Frida could not {doing}: {str(error).splitlines()[0][:300]}. {fix}") from None
 
 
+def _attach(device: Any, pid: int) -> Any:
+    """With a deadline, since Frida can wait for ever on a process that is still unloading its last agent."""
+    session: Future[Any] = Future()
+
+    def attach() -> None:
+        try:
+            session.set_result(device.attach(pid))
+        except Exception as error:
+            session.set_exception(error)
+
+    threading.Thread(target=attach, daemon=True).start()
+    if not wait([session], CALL_SECONDS).done:
+        raise SigningError(
+            f"Frida took over {CALL_SECONDS} s to attach to process {pid}. Repeat the command to resume."
+        )
+    return session.result()
+
+
 class Script:
     def __init__(self, device: Any, pid: int, source: str, name: str, fix: str) -> None:
         """`fix` is what to tell the user if the process can't be attached to."""
         self._name = name
         self._error: str | None = None
         with frida_errors(f"attach to process {pid}", fix):
-            self._session = device.attach(pid)
+            self._session = _attach(device, pid)
         self._deadline, self._closed = math.inf, threading.Event()
         threading.Thread(target=self._end_if_stuck, daemon=True).start()
         try:

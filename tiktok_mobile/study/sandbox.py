@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -25,6 +25,9 @@ from tiktok_mobile.signing import Signer
 from tiktok_mobile.store import Store
 from tiktok_mobile.study.settings import SandboxSettings
 from tiktok_mobile.traffic.exchange import Headers, Request
+
+if TYPE_CHECKING:
+    from tiktok_mobile.signing.scripts import Script
 
 ATTACH_FIX = (
     'If this host forbids attaching, put signer = "direct" under [sandbox] in the study\'s tmobile.toml.'
@@ -50,6 +53,7 @@ class Sandbox:
         self.virtual = settings.clock == "virtual"
         self._lock = threading.Lock()
         self._children: dict[str, Child] = {}
+        self._resident: Script | None = None
         self._ports: dict[str, int] = {}
 
     def _child(self, module: str, name: str, error: type[TmobileError]) -> Child:
@@ -108,7 +112,20 @@ class Sandbox:
     def clock(self, account: Account) -> Clock:
         return open_clock(self.folder, account.device or account.name, self.virtual)
 
+    def frida_device(self) -> Any:
+        """Every phone's signer is in one process. Frida stays in it, since leaving and returning at once can hang."""
+        import frida
+
+        from tiktok_mobile.signing.scripts import Script
+
+        device, pid = frida.get_local_device(), self.signer.process.pid
+        with self._lock:
+            self._resident = self._resident or Script(device, pid, "", "an empty script", ATTACH_FIX)
+        return device
+
     def close(self) -> None:
+        if self._resident:
+            self._resident.close()
         for child in self._children.values():
             child.close()
 
@@ -175,11 +192,9 @@ class SandboxFleet:
         signing = sandbox.load_signer(device, key, self._profile.signing)
         if sandbox.settings.signer == "direct":
             return DirectSigner(sandbox.signer, device)
-        import frida
-
         from tiktok_mobile.signing.bridge import FridaSigner
 
-        return FridaSigner(frida.get_local_device(), sandbox.signer.process.pid, signing, ATTACH_FIX)
+        return FridaSigner(sandbox.frida_device(), sandbox.signer.process.pid, signing, ATTACH_FIX)
 
     def provenance(self) -> dict[str, str]:
         return {"devices": f"sandbox phones on the {self._sandbox.settings.clock} clock"}
