@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import frida
-
 from tiktok_mobile.android.adb import Phone
 from tiktok_mobile.android.device_fleet import DeviceFleet
 from tiktok_mobile.android.fleet import Ready, Step, unwatched
@@ -37,7 +35,7 @@ class StandInFrida:
         signer = self._sandbox.signer
         # Any answer shows that it has started. Attaching before that can crash it.
         signer.call("load", folder=self._sandbox.folder, device="", key="", virtual=False)
-        return frida.get_local_device().attach(signer.process.pid)
+        return self._sandbox.frida_device().attach(signer.process.pid)
 
     def resume(self, pid: int) -> None:
         self._phone.shell("frida", "resume")
