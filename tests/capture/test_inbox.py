@@ -13,7 +13,7 @@ CAPTIONS = {"1": "first", "2": "", "3": "", "4": "last"}
 
 @pytest.fixture
 def store(tmp_path):
-    with Store(tmp_path, write=True, simulated=True) as opened:
+    with Store.open_or_create(tmp_path, simulated=True) as opened:
         opened.save_account(Account("a"))
         yield opened
 

@@ -55,7 +55,7 @@ def test_a_run_comes_back_without_tokens_or_identifiers(relapse_folder, tmp_path
 
 
 def test_every_table_is_bundled_but_the_studys_own_settings(study):
-    with Store(study, simulated=False, write=True) as store:
+    with Store.open_or_create(study, simulated=False) as store:
         names = {name for (name,) in store.db.rows("SELECT name FROM sqlite_master WHERE type = 'table'")}
     assert names - set(TABLES) == {"meta"}
 

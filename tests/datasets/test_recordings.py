@@ -99,7 +99,7 @@ def test_a_recording_of_both_kinds_is_refused(tmp_path, study):
 
 
 def test_nothing_is_imported_into_a_studys_own_account(study):
-    with Store(study, simulated=True, write=True) as store:
+    with Store.open_or_create(study, simulated=True) as store:
         store.save_account(Account("ann", device="emulator-5554"))
     with pytest.raises(StudyError, match="records ann itself"):
         import_data(FLOWS, study, account="ann")

@@ -84,7 +84,7 @@ def test_actions_missing_from_an_export(tmp_path, feeds, study, check):
 
 def test_a_study_of_our_own(tmp_path, study, check):
     design = {"phases": [{"roles": {"treated": {"region": "DE"}}}]}
-    with Store(study, simulated=True, write=True) as store:
+    with Store.open_or_create(study, simulated=True) as store:
         for name in ("ann", "bo"):
             store.save_account(Account(name, "web", identity={"user_id": "12345678"}))
         experiment = store.add_experiment(Experiment(0, "S1", design, "", 1, True, "done", 0))

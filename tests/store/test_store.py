@@ -10,7 +10,7 @@ from tiktok_mobile.store import Store
 
 @pytest.fixture
 def store(tmp_path):
-    with Store(tmp_path, write=True, simulated=True) as opened:
+    with Store.open_or_create(tmp_path, simulated=True) as opened:
         opened.save_account(Account("a"))
         yield opened
 
@@ -28,9 +28,31 @@ def test_a_second_writer_is_refused_and_a_reader_is_not(store, tmp_path):
 
 def test_real_and_simulated_never_share(store, tmp_path):
     store.close()
-    with pytest.raises(StudyError, match="never share"):
-        Store(tmp_path, write=True, simulated=False)
+    with (
+        Store.open_or_create(tmp_path, simulated=False) as again,
+        pytest.raises(StudyError, match="never share"),
+    ):
+        again.require(simulated=False)
     assert stat.S_IMODE((tmp_path / "study.db").stat().st_mode) == 0o600
+
+
+def test_a_failure_takes_away_only_what_it_made_and_left_unused(tmp_path):
+    def fail(name, *accounts):
+        with pytest.raises(KeyboardInterrupt), Store.open_or_create(tmp_path / name, simulated=True) as store:
+            for account in accounts:
+                store.save_account(account)
+            raise KeyboardInterrupt
+
+    (tmp_path / "folder").mkdir()
+    Store.open_or_create(tmp_path / "older", simulated=True).close()
+    for name in ("new", "folder", "older"):
+        fail(name)
+    fail("used", Account("a"))
+    assert {path.name: len(list(path.iterdir())) for path in tmp_path.iterdir()} == {
+        "folder": 0,
+        "older": 2,
+        "used": 2,
+    }
 
 
 def test_what_isnt_a_study_of_ours(store, tmp_path):

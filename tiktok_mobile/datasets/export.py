@@ -82,7 +82,7 @@ def _belongs_to_a_study(path: Path) -> bool:
     return any(
         fnmatch(path.relative_to(folder).as_posix(), pattern)
         for folder in path.parents
-        if (folder / FILE_NAME).exists()
+        if Store.exists(folder)
         for pattern in (f"{FILE_NAME}*", "*.toml", "captures/*", "proxy/*", "sandbox/*")
     )
 

@@ -171,6 +171,4 @@ def _settle(store: Store, experiment: int, dataset: Dataset) -> None:
         heading.provenance[f"{dataset.format} {dataset.sha256[:8]}"] = f"SHA-256 {dataset.sha256}"
     else:
         heading.provenance["source"] = "folders in KInIT's layout"
-    store.db.execute(
-        "UPDATE experiments SET record = ? WHERE id = ?", msgspec.json.encode(heading).decode(), experiment
-    )
+    store.update_experiment(heading)

@@ -1,8 +1,7 @@
 """`import_data`: reads everything first, then adds it to the study whole or not at all."""
 
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from tiktok_mobile.datasets import bundle
@@ -10,9 +9,8 @@ from tiktok_mobile.datasets.filing import Choices, file_dataset
 from tiktok_mobile.datasets.members import members
 from tiktok_mobile.datasets.model import Dataset, Outcome, Profiles
 from tiktok_mobile.datasets.recognise import read_datasets
-from tiktok_mobile.errors import InputError, StudyError
+from tiktok_mobile.errors import InputError
 from tiktok_mobile.store import Store
-from tiktok_mobile.store.database import FILE_NAME
 
 
 def import_data(
@@ -71,23 +69,6 @@ def _usable(path: Path, datasets: list[Dataset], outcome: Outcome) -> list[Datas
 
 @contextmanager
 def _writing(folder: Path, simulated: bool) -> Iterator[Store]:
-    """One transaction. A new study is built aside, so that it exists only once it is whole."""
-    database = folder / FILE_NAME
-    if database.exists():
-        with Store(folder, simulated=simulated, write=True) as store, store.db.transaction():
-            yield store
-        return
-    folder_is_new = not folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".import-") as aside:
-            with Store(Path(aside), simulated=simulated, write=True) as store, store.db.transaction():
-                yield store
-            if database.exists():
-                raise StudyError(f"Another command made a study in {folder} meanwhile. Repeat the import.")
-            Path(aside, FILE_NAME).rename(database)
-    except BaseException:
-        if folder_is_new:
-            with suppress(OSError):
-                folder.rmdir()
-        raise
+    with Store.open_or_create(folder, simulated=simulated) as store, store.db.transaction():
+        store.require(simulated=simulated)
+        yield store

@@ -5,10 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-import msgspec
-
 from tiktok_mobile.records import ActionKind, Page
-from tiktok_mobile.store.database import Database
+from tiktok_mobile.store.database import Database, to_json
 
 HISTORY = "history"
 """The role of a feed that is a GDPR export's watch history."""
@@ -48,23 +46,11 @@ def new_pages(db: Database, account: str, pages: Iterable[ImportedPage]) -> list
 
 def add_pages(db: Database, account: str, feed: int, pages: Sequence[ImportedPage]) -> None:
     numbered = list(enumerate(pages, db.value("SELECT coalesce(max(id), 0) + 1 FROM pages")))
-    encode = msgspec.json.Encoder().encode
     db.execute_many(
-        "INSERT INTO pages (id, account, feed, page_id, source, at_ms, region, bad_items, origin)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
-            (
-                at,
-                account,
-                feed,
-                page.id,
-                page.source,
-                page.at_ms,
-                page.region,
-                page.bad_items,
-                _origin(account, key),
-            )
-            for at, (key, page, *_) in numbered
+            (at, account, feed, it.id, it.source, it.at_ms, it.region, it.bad_items, _origin(account, key))
+            for at, (key, it, *_) in numbered
         ),
     )
     db.execute_many(
@@ -73,7 +59,7 @@ def add_pages(db: Database, account: str, feed: int, pages: Sequence[ImportedPag
     )
     db.execute_many(
         "INSERT INTO served (page, video_id, item) VALUES (?, ?, ?)",
-        ((at, item.video.id, encode(item).decode()) for at, each in numbered for item in each.page.items),
+        ((at, item.video.id, to_json(item)) for at, each in numbered for item in each.page.items),
     )
 
 

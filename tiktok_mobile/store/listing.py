@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from tiktok_mobile.analysis.integrity import Exports, Ledger, Response
 from tiktok_mobile.records import Item
-from tiktok_mobile.store.database import Database
-from tiktok_mobile.store.feeds import decode_item
+from tiktok_mobile.store.database import Database, decode_item
 from tiktok_mobile.store.imports import HISTORY
 
 

@@ -1,32 +1,26 @@
-"""Joins what was served, shown, intended and confirmed into an experiment's feeds."""
+"""Joins what was served, shown, intended and confirmed into impressions."""
 
 from collections import defaultdict
-
-import msgspec
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from tiktok_mobile.records import Action, Feed, Impression, Item
-from tiktok_mobile.store.database import Database
-
-decode_item = msgspec.json.Decoder(Item).decode
+from tiktok_mobile.store.database import Database, decode_item
 
 CLOCK_SLACK_MS = 60_000
 """How far a device's clock may be from ours before its report can't be tied to a viewing."""
 
-Reports = dict[tuple[str, str], list[tuple[int, int | None]]]
+
+class _Report(NamedTuple):
+    at_ms: int
+    duration_ms: int | None
 
 
-def list_feeds(db: Database, experiment: int) -> list[Feed]:
-    columns = "id, run, phase, role, account, wanted, state"
-    return [
-        Feed(*row)
-        for row in db.rows(
-            f"SELECT {columns} FROM feeds WHERE experiment = ? ORDER BY run, phase, id", experiment
-        )
-    ]
+Reports = dict[tuple[str, str], list[_Report]]
+"""By kind, and by video or, for a follow, by creator."""
 
 
-def load_feeds(db: Database, experiment: int) -> list[Feed]:
-    feeds = list_feeds(db, experiment)
+def fill_shown(db: Database, feeds: Iterable[Feed]) -> None:
     by_account = defaultdict(list)
     for feed in feeds:
         by_account[feed.account].append(feed)
@@ -34,7 +28,6 @@ def load_feeds(db: Database, experiment: int) -> list[Feed]:
         reports = _reports(db, account)
         for feed in own:
             feed.shown = _impressions(db, feed.id, reports)
-    return feeds
 
 
 def _reports(db: Database, account: str) -> Reports:
@@ -44,17 +37,17 @@ def _reports(db: Database, account: str) -> Reports:
         " WHERE account = ? AND kind IN ('watch', 'not_interested', 'like', 'follow')",
         account,
     ):
-        reports[kind, author if kind == "follow" else video].append((at_ms, duration_ms))
+        reports[kind, author if kind == "follow" else video].append(_Report(at_ms, duration_ms))
     return reports
 
 
-def _nearest(reports: Reports, kind: str, item: Item | None, at_ms: int) -> tuple[int, int | None] | None:
+def _nearest(reports: Reports, kind: str, item: Item | None, at_ms: int) -> _Report | None:
     """A video can come twice, so its id alone doesn't tie a report to a viewing."""
     if item is None:
         return None
     candidates = reports.get((kind, item.video.author_id if kind == "follow" else item.video.id), [])
-    best = min(candidates, key=lambda report: abs(report[0] - at_ms), default=None)
-    return best if best and abs(best[0] - at_ms) <= CLOCK_SLACK_MS else None
+    best = min(candidates, key=lambda report: abs(report.at_ms - at_ms), default=None)
+    return best if best and abs(best.at_ms - at_ms) <= CLOCK_SLACK_MS else None
 
 
 def _impressions(db: Database, feed: int, reports: Reports) -> list[Impression]:
@@ -80,7 +73,7 @@ def _impressions(db: Database, feed: int, reports: Reports) -> list[Impression]:
             for kind, when, done in intended.get(key, ())
         )
         label = None if on_topic is None else bool(on_topic)
-        confirmed_ms = watch[1] if watch else None
+        confirmed_ms = watch.duration_ms if watch else None
         impressions.append(
             Impression(item, at_ms, label, intended_ms, actual_ms, confirmed_ms, actions, bool(targeted))
         )
