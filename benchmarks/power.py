@@ -1,4 +1,4 @@
-"""The sandbox's calibration, how the tests fare on its known truth, and the speed of `tmobile power`.
+"""The sandbox's calibration, and how the tests fare on its known truth.
 
 python -m benchmarks.power [--study FOLDER]
 
@@ -7,21 +7,17 @@ With --study, it only sets that sandbox study's latest experiment beside the sim
 
 import argparse
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import print_table, time_call, time_command
-from tests.sandbox.one_by_one import one_by_one
+from benchmarks.harness import print_table
+from tiktok_mobile import Design, Results, open_trial
 from tiktok_mobile.analysis.inference import Comparison, blocked_t, judge, pooled_z
-from tiktok_mobile.experiment.design import Design
 from tiktok_mobile.experiment.scenarios import scenarios
-from tiktok_mobile.report import summarise
-from tiktok_mobile.sandbox.recommender import Recommender
 from tiktok_mobile.sandbox.simulation import simulate
-from tiktok_mobile.store import Store
-from tiktok_mobile.study.power import open_trial, simulated_counts, simulated_power
+from tiktok_mobile.study.power import simulated_counts
 
 TRIALS = 2000
 TOPICS = ("cooking", "fitness", "betting")
@@ -111,42 +107,9 @@ def factors() -> None:
     print_table("30 experiments of each scenario", header, rows)
 
 
-def speed() -> None:
-    design, setting = open_trial("relapse", "deaf")
-    account = Recommender(setting.world, setting.catalogue, "benchmark")
-    cases = [
-        (
-            "Baseline: an account and a video at a time",
-            2,
-            time_call(lambda: [one_by_one(design, setting, seed) for seed in range(2)]),
-        ),
-        *(
-            (
-                f"simulated_power, {name}",
-                trials,
-                time_call(partial(simulated_power, *open_trial(name, "deaf"), trials=trials)),
-            )
-            for name, trials in (("relapse", 20), ("relapse", TRIALS), ("S13", 200))
-        ),
-        (
-            "tmobile power --world deaf",
-            TRIALS,
-            time_command("power", "--world", "deaf", "--trials", TRIALS, "--json"),
-        ),
-    ]
-    rows = [
-        [name, trials, t.seconds, t.cpu_seconds, 1000 * t.cpu_seconds / trials, t.peak_mb or ""]
-        for name, trials, t in cases
-    ]
-    print_table("Speed", ["Case", "Experiments", "Seconds", "CPU seconds", "CPU ms each", "Peak MB"], rows)
-    print(
-        f"\nA page of 8: {time_call(lambda: [account.page(8) for _ in range(1000)]).cpu_seconds:.2f} ms of CPU"
-    )
-
-
 def beside_the_wire(folder: Path) -> None:
-    with Store(folder) as store:
-        report, experiment = summarise(store), store.experiment()
+    with Results.open(folder) as results:
+        report, experiment = results.report(), results.experiment()
     _, setting = open_trial("relapse", experiment.provenance["world"], report.topic or "")
     tallies = simulate(Design(**experiment.design), setting, 200, seed=0)
     rows = []
@@ -164,5 +127,5 @@ if __name__ == "__main__":
     if folder := parser.parse_args().study:
         beside_the_wire(folder)
     else:
-        for part in calibration, error_rates, clones, factors, speed:
+        for part in calibration, error_rates, clones, factors:
             part()

@@ -10,20 +10,16 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import psutil
 
 from benchmarks.harness import print_table, time_command
+from benchmarks.watch_time import print_errors
 from tiktok_mobile import Study
 
 WATCH_MS = 500
 TIMED_VIDEOS = 60
 BROWSERS = 4
 CHECKPOINTS = (100, 250, 500, 750, 1000)
-
-
-def errors_row(name: str, errors: list[int]) -> list[object]:
-    return [name, len(errors), *(float(it) for it in np.percentile(np.abs(errors), [50, 99, 100]))]
 
 
 def watch_times(folder: Path) -> None:
@@ -37,9 +33,6 @@ def watch_times(folder: Path) -> None:
     with Study.open(folder) as study:
         feeds = study.store.experiment(study.run(design, topic="fitness")).feeds
         shown = [it for feed in feeds for it in feed.shown if it.confirmed_ms]
-        rows = [
-            errors_row(f"The runner, {BROWSERS} browsers", [it.confirmed_ms - it.intended_ms for it in shown])
-        ]
         account = study.new_account("baseline", client="web")
         with account.browsing() as (viewer, _):
             viewer.open_feed()
@@ -48,10 +41,12 @@ def watch_times(folder: Path) -> None:
                 time.sleep(WATCH_MS / 1000)
             viewer.park()
         watched = [it.duration_ms for it in study.store.signals("baseline") if it.kind == "watch"][2:]
-        rows.append(
-            errors_row("Baseline: read the card, then sleep; 1 browser", [it - WATCH_MS for it in watched])
-        )
-    print_table("Watch time's error, in ms", ["Loop", "Videos", "Median", "99th percentile", "Worst"], rows)
+    print_errors(
+        {
+            f"The runner, {BROWSERS} browsers": [it.confirmed_ms - it.intended_ms for it in shown],
+            "Baseline: read the card, then sleep; 1 browser": [it - WATCH_MS for it in watched],
+        }
+    )
 
 
 def usage() -> tuple[Counter[str], float]:
