@@ -1,4 +1,4 @@
-"""A real Chromium. A test module takes it with `from tests.browser import chromium  # noqa: F401`."""
+"""A real Chromium."""
 
 import shutil
 

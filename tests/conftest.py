@@ -14,6 +14,8 @@ from tiktok_mobile import Study, load_design
 from tiktok_mobile.profile import load_profile
 from tiktok_mobile.traffic.codec import Codec
 
+pytest_plugins = ["tests.browser", "tests.rehearsal"]
+
 # Frida asks the default adb server for its devices. A port of ours that nothing listens on keeps it from that one.
 _closed = socket.socket()
 _closed.bind(("127.0.0.1", 0))

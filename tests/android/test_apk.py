@@ -4,12 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.rehearsal import rehearsal  # noqa: F401
 from tiktok_mobile.android.apk import Apk
 from tiktok_mobile.errors import DeviceError, InputError
 from tiktok_mobile.sandbox.sdk.kit import write_apk
-
-# ruff: noqa: F811
 
 
 @pytest.fixture

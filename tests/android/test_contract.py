@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.rehearsal import Rehearsal, ca_file  # noqa: F401
+from tests.rehearsal import Rehearsal
 from tiktok_mobile.android.pool import Pool
 from tiktok_mobile.android.reset import PLAY_SERVICES
 from tiktok_mobile.android.settings import AndroidSettings
@@ -109,7 +109,7 @@ def test_http3_is_rejected_and_allowed_again(system):
     assert [system.run(it, "-w", "-C", *QUIC_RULE)[0] for it in ("iptables", "ip6tables")] == [1, 1]
 
 
-def test_the_certificate_is_added_and_taken_away(system, ca_file):  # noqa: F811
+def test_the_certificate_is_added_and_taken_away(system, ca_file):
     pem = ca_file.read_bytes()
     path = f"{SYSTEM_STORE}/{certificate_name(pem)}"
     assert system.trust(pem).startswith("c8750f0d.0 in ")  # the name in mitmproxy's own guide

@@ -8,7 +8,6 @@ import frida
 import pytest
 from msgspec.structs import replace
 
-from tests.rehearsal import ca_file, rehearsal  # noqa: F401
 from tiktok_mobile.android.fleet import PROBE
 from tiktok_mobile.android.frida_server import remote_device, serving
 from tiktok_mobile.capture.proxy import Listener
@@ -18,8 +17,6 @@ from tiktok_mobile.sandbox.phone import PACKAGE
 from tiktok_mobile.sandbox.sdk.handset import AD_ID_FILE, Model
 from tiktok_mobile.sandbox.sdk.kit import write_apk, write_frida_server
 from tiktok_mobile.study.devices import open_fleet
-
-# ruff: noqa: F811
 
 ANA = Account("ana", device="PHONE")
 SIGNED_IN = replace(ANA, created_ms=1)

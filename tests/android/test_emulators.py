@@ -4,13 +4,10 @@ import socket
 import psutil
 import pytest
 
-from tests.rehearsal import rehearsal  # noqa: F401
 from tiktok_mobile.android import emulators
 from tiktok_mobile.android.sdk import Sdk, read_properties
 from tiktok_mobile.errors import DeviceError, InputError, StudyError
 from tiktok_mobile.study.devices import Devices
-
-# ruff: noqa: F811
 
 
 def states(devices):

@@ -16,7 +16,7 @@ from tiktok_mobile.store import Store
 
 @pytest.fixture
 def study(tmp_path):
-    with Store(tmp_path / "study", simulated=True, write=True) as store:
+    with Store.open_or_create(tmp_path / "study", simulated=True) as store:
         fill(store, "aa", runs=1, n=3)
     return tmp_path / "study"
 

@@ -27,7 +27,7 @@ class Slow:
 
 @pytest.fixture
 def store(tmp_path):
-    with Store(tmp_path, write=True, simulated=True) as opened:
+    with Store.open_or_create(tmp_path, simulated=True) as opened:
         yield opened
 
 

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.rehearsal import rehearsal  # noqa: F401
 from tiktok_mobile.errors import InputError, SigningError
 from tiktok_mobile.files import shipped
 from tiktok_mobile.study.dictionary import save_dictionaries
@@ -61,7 +60,7 @@ def test_a_process_without_zstd_is_explained(tmp_path):
         save_dictionaries(tmp_path, tmp_path / "log.dict", 0.1, pid=pid)
 
 
-def test_on_a_device_the_app_is_started_under_the_script(rehearsal):  # noqa: F811
+def test_on_a_device_the_app_is_started_under_the_script(rehearsal):
     phone = rehearsal.lend()
     with pytest.raises(
         SigningError, match="No zstd dictionary was loaded"

@@ -2,7 +2,6 @@ import json
 
 import pytest
 
-from tests.rehearsal import rehearsal  # noqa: F401
 from tiktok_mobile.capture.diagnosis import require_feed
 from tiktok_mobile.capture.inbox import Inbox
 from tiktok_mobile.clock import SystemClock
@@ -10,8 +9,6 @@ from tiktok_mobile.errors import CaptureError
 from tiktok_mobile.store import Store
 from tiktok_mobile.study.doctor import examine
 from tiktok_mobile.study.probe import scratch_store
-
-# ruff: noqa: F811
 
 
 def broken(rehearsal):

@@ -6,15 +6,12 @@ import shutil
 import psutil
 import pytest
 
-from tests.rehearsal import rehearsal  # noqa: F401
 from tiktok_mobile import NeedsPerson, load_design
 from tiktok_mobile.errors import CaptureError, DeviceError, InputError, StudyError
 from tiktok_mobile.files import sha256
 from tiktok_mobile.store import Store
 from tiktok_mobile.store.captures import read_recording
 from tiktok_mobile.study.plan import estimate
-
-# ruff: noqa: F811
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 import re
 import tomllib
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -77,7 +78,7 @@ def test_init_leaves_a_real_study_and_says_what_is_missing(tmobile, tmp_path, mo
     steps = tmobile("init").stdout
     assert "1. No Android SDK" in steps and "set purpose, accounts, android.apk" in steps
     loaded = load_settings(tmp_path / "study")
-    assert not loaded.simulated and loaded.load_profile(tmp_path / "study").packages
+    assert not loaded.simulated and loaded.load_profile().packages
     assert "No Android SDK" in tmobile("emulator", "create", status=1).stderr
 
 
@@ -89,6 +90,15 @@ def test_each_commented_line_of_the_template_is_a_valid_setting(tmp_path):
     assert loaded.android.model_fields_set == set(type(loaded.android).model_fields)
 
 
+def test_paths_start_from_the_studys_folder_or_a_home(tmp_path):
+    loaded = load(
+        tmp_path, 'profile = "~no-such-user/a.toml"\nweb.profile = "~/w"\nandroid.avd = "android-14"'
+    )
+    assert (loaded.web.profile, loaded.android.avd) == (Path.home() / "w", "android-14")
+    with pytest.raises(InputError, match=re.escape(f"Can't read {tmp_path}/~no-such-user")):
+        loaded.load_profile()
+
+
 def test_a_study_of_the_website_needs_no_sdk(tmp_path):
     done = initialise(tmp_path, web=True, purpose="Audit", accounts=2)
     loaded = load_settings(tmp_path)
@@ -96,7 +106,7 @@ def test_a_study_of_the_website_needs_no_sdk(tmp_path):
 
 
 def test_init_overwrites_nothing_and_keeps_real_data_from_simulated(tmp_path):
-    Store(tmp_path, write=True, simulated=True).close()
+    Store.open_or_create(tmp_path, simulated=True).close()
     with pytest.raises(StudyError, match="never share a study"):
         initialise(tmp_path)
     initialise(tmp_path, rehearse=True)

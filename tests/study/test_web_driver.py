@@ -13,14 +13,14 @@ from tiktok_mobile import Study, load_design
 from tiktok_mobile.clock import polls
 from tiktok_mobile.datasets.importing import import_data
 from tiktok_mobile.datasets.review import check_study
-from tiktok_mobile.errors import DeviceError, InputError
+from tiktok_mobile.errors import InputError
 from tiktok_mobile.experiment.design import DESIGNS
 from tiktok_mobile.experiment.scenarios import scenario_design
 from tiktok_mobile.sandbox.host import Host
 from tiktok_mobile.sandbox.site import SITE_HOST
 from tiktok_mobile.store import Store
-from tiktok_mobile.study import web_doctor
 from tiktok_mobile.study.data_request import request_data
+from tiktok_mobile.study.doctor import examine
 
 LIKING = """
 runs = 1
@@ -107,10 +107,9 @@ def test_a_killed_command_leaves_no_browser(tmp_path):
 
 def walk(folder, settings):
     (folder / "tmobile.toml").write_text(f"[web]\n{settings}")
-    passed = []
-    with Study.open(folder) as study, pytest.raises((DeviceError, InputError)) as broken:
-        web_doctor.walk(study, lambda name, check: passed.append((name, check())))
-    return [name for name, _ in passed], str(broken.value)
+    _, *passed, broken = examine(folder, "web").links
+    assert broken.state == "broken"
+    return [link.name for link in passed], broken.detail
 
 
 @needs_browser

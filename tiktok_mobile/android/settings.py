@@ -84,16 +84,6 @@ class AndroidSettings(Section):
     def makes_avds(self) -> bool:
         return bool(self.avd) or not self.devices
 
-    def inside(self, folder: Path) -> Self:
-        """With its paths taken from the study's folder."""
-        paths = {key: getattr(self, key) for key in ("sdk", *FILES)}
-        found: dict[str, object] = {
-            key: (folder / path.expanduser()).absolute() for key, path in paths.items() if path
-        }
-        if self.avd and self.avd.endswith(".toml"):
-            found["avd"] = str(folder / Path(self.avd).expanduser())
-        return self.model_copy(update=found)
-
     def require_files(self) -> None:
         for key in FILES:
             if (path := getattr(self, key)) and not path.exists():

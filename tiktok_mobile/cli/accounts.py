@@ -1,7 +1,6 @@
 """Commands that act for one account: `account`, `clone`, `fetch-feed` and `undo`."""
 
 from contextlib import suppress
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -9,13 +8,14 @@ import typer
 
 from tiktok_mobile.cli.common import (
     DEFAULT_STUDY,
+    ClientChoice,
     JsonOption,
     StudyOption,
-    marked,
+    flag_if_simulated,
     note,
     note_if_simulated,
-    print_json,
     print_lines,
+    print_result,
     print_rows,
 )
 
@@ -26,11 +26,6 @@ app.add_typer(accounts, name="account", help="Add, list, resume and retire the s
 READER = "reader"
 
 AccountName = Annotated[str, typer.Argument(help="An account's name, or a role that only one account had.")]
-
-
-class ClientChoice(StrEnum):
-    app = "app"
-    web = "web"
 
 
 @app.command("fetch-feed")
@@ -50,7 +45,7 @@ def fetch_feed(
             opened.new_account(READER)
         videos = opened.account(account or READER).fetch_feed(n)
     note_if_simulated(opened.simulated)
-    print_lines(marked(video, opened.simulated) for video in videos)
+    print_lines(flag_if_simulated(video, opened.simulated) for video in videos)
 
 
 @app.command()
@@ -79,7 +74,7 @@ def clone(
         receipt = Clone(opened.account(source)).replay(
             receiver, dry_run=dry_run, recorded_pace=recorded_pace, progress=progress
         )
-    (print_json if as_json else print)(receipt)
+    print_result(receipt, as_json)
     if not (dry_run or receipt.complete):
         raise typer.Exit(1)
 

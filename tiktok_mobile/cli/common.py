@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -22,6 +23,11 @@ BackendOption = Annotated[
 KeywordsOption = Annotated[str | None, typer.Option(help='The topic\'s keywords, as "a, b, c".')]
 
 
+class ClientChoice(StrEnum):
+    app = "app"
+    web = "web"
+
+
 def note(message: str) -> None:
     """Tell the person at the terminal, leaving stdout to the result."""
     print(message, file=sys.stderr, flush=True)
@@ -31,6 +37,14 @@ def print_json(value: object) -> None:
     import msgspec
 
     print(msgspec.json.format(msgspec.json.encode(value)).decode())
+
+
+def print_result(result: object, as_json: bool) -> None:
+    """Print a record in its own words, or as JSON."""
+    if as_json:
+        print_json(result)
+    else:
+        print(result)
 
 
 def print_lines(values: Iterable[object]) -> None:
@@ -61,8 +75,11 @@ def note_if_simulated(simulated: bool) -> None:
         note("SIMULATED: this comes from the sandbox, and says nothing about TikTok.")
 
 
-def marked(record: object, simulated: bool) -> object:
+def flag_if_simulated(record: object, simulated: bool) -> object:
     """A record that says so if it is simulated, wherever it is piped."""
     import msgspec
 
     return msgspec.to_builtins(record) | {"simulated": True} if simulated else record
+
+
+marked = flag_if_simulated

@@ -5,14 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tiktok_mobile.cli.accounts import ClientChoice
 from tiktok_mobile.cli.common import (
     DEFAULT_STUDY,
+    ClientChoice,
     JsonOption,
     StudyOption,
     note,
     note_if_simulated,
     print_json,
+    print_result,
     print_rows,
 )
 from tiktok_mobile.cli.traffic import ProfileOption
@@ -56,7 +57,7 @@ def init(
     done = initialise(
         study, purpose=purpose, accounts=accounts, apk=apk, devices=device or (), web=web, rehearse=rehearse
     )
-    (print_json if as_json else print)(done)
+    print_result(done, as_json)
 
 
 @app.command()

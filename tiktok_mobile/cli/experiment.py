@@ -66,17 +66,18 @@ def run(
 
     if keywords and not topic:
         raise typer.BadParameter("--keywords needs a --topic to name them")
-    chosen = load_topic(topic, keywords) if topic else None
-    options = {
-        "topic": chosen,
-        "seed": seed,
-        "world": world,
-        "catalogue": catalogue,
-        "classifier": classifier,
-        "again": again,
-        "yes": yes,
-    }
-    carry_out(load_design(design, runs=runs, n=n, client=client), study, as_json, **options)
+    carry_out(
+        load_design(design, runs=runs, n=n, client=client),
+        study,
+        as_json,
+        topic=load_topic(topic, keywords) if topic else None,
+        seed=seed,
+        world=world,
+        catalogue=catalogue,
+        classifier=classifier,
+        again=again,
+        yes=yes,
+    )
 
 
 @experiments.command()

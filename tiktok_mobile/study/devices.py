@@ -16,7 +16,6 @@ from tiktok_mobile.errors import DeviceError, InputError, StudyError
 from tiktok_mobile.experiment.parallel import together
 from tiktok_mobile.records import Account
 from tiktok_mobile.store import Store
-from tiktok_mobile.store.database import FILE_NAME as DATABASE
 from tiktok_mobile.study.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ def open_pool(folder: Path, settings: Settings, tell: Callable[[str], None]) -> 
     from tiktok_mobile.android.pool import Pool
 
     android = settings.android or AndroidSettings()
-    return Pool(folder, android, settings.load_profile(folder).packages, settings.rehearsal, tell)
+    return Pool(folder, android, settings.load_profile().packages, settings.rehearsal, tell)
 
 
 def open_fleet(study: "Study") -> Fleet:
@@ -80,9 +79,7 @@ class Devices:
     @contextmanager
     def _idle(self) -> Iterator[Sequence[Account]]:
         """The study's accounts, under its writer's lock, so that no running experiment loses a device."""
-        with (
-            Store(self._folder, write=True) if (self._folder / DATABASE).exists() else nullcontext() as store
-        ):
+        with Store(self._folder, write=True) if Store.exists(self._folder) else nullcontext() as store:
             yield store.accounts() if store else []
 
     def _each(self, work: Callable[[str], None], names: Sequence[str]) -> Sequence[Device]:

@@ -13,6 +13,7 @@ from tiktok_mobile.study.app_doctor import Skipped, check_sdk, walk_app
 from tiktok_mobile.study.probe import scratch_store
 from tiktok_mobile.study.settings import FILE_NAME, Settings, load_settings
 from tiktok_mobile.study.study import Study
+from tiktok_mobile.study.web_doctor import walk_web
 
 
 class Link(Struct, frozen=True):
@@ -79,8 +80,6 @@ def examine(
                 opened = Study.open(folder, create=account is None)
             study = held.enter_context(opened)
             if on_web:
-                from tiktok_mobile.study.web_doctor import walk as walk_web
-
                 walk_web(study, walk.step)
             else:
                 walk_app(study, account, walk.step)

@@ -17,8 +17,7 @@ from tiktok_mobile.android.settings import MAX_DEVICES
 from tiktok_mobile.errors import DeviceError, InputError, StudyError
 from tiktok_mobile.files import open_private
 from tiktok_mobile.sandbox.sdk.kit import write_apk, write_frida_server, write_sdk
-from tiktok_mobile.store.database import FILE_NAME as DATABASE
-from tiktok_mobile.store.database import Database
+from tiktok_mobile.store import Store
 from tiktok_mobile.study.settings import FILE_NAME
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -76,12 +75,9 @@ def _refuse_used(folder: Path, simulated: bool) -> None:
         raise StudyError(
             f"{folder / FILE_NAME} already exists. Edit it, or name another folder with --study."
         )
-    if (folder / DATABASE).exists():
-        database = Database(folder)
-        try:
-            database.require(simulated=simulated)
-        finally:
-            database.close()
+    if Store.exists(folder):
+        with Store(folder) as store:
+            store.require(simulated=simulated)
 
 
 def initialise(

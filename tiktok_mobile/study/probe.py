@@ -35,14 +35,17 @@ class Probe:
 
 @contextmanager
 def scratch_store(simulated: bool) -> Iterator[Store]:
-    with TemporaryDirectory() as folder, Store(Path(folder), write=True, simulated=simulated) as store:
+    with (
+        TemporaryDirectory() as folder,
+        closing(Store.open_or_create(Path(folder), simulated=simulated)) as store,
+    ):
         yield store
 
 
 @contextmanager
 def probing(study: Study, account: str | None, step: Step = unwatched) -> Iterator[Probe]:
     """With an `account` it uses that one's device, and the study records what plays."""
-    study.store.db.require(simulated=study.settings.simulated)
+    study.store.require(simulated=study.settings.simulated)
     fleet = open_fleet(study)
     with ExitStack() as held:
         if account:

@@ -1,9 +1,10 @@
 """A study's tmobile.toml, checked before anything starts."""
 
+import os
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
@@ -16,6 +17,8 @@ from tiktok_mobile.records import Account
 from tiktok_mobile.sandbox.faults import Fault
 from tiktok_mobile.topics import ClassifierSettings
 from tiktok_mobile.web.settings import WebSettings
+
+Table = TypeVar("Table", bound=Section)
 
 FILE_NAME = "tmobile.toml"
 MAX_REQUESTS_PER_SECOND = 2.0
@@ -91,9 +94,21 @@ class Settings(Section):
                 f"{self.accounts}. Use fewer --runs, or raise `accounts` in {FILE_NAME}."
             )
 
-    def load_profile(self, folder: Path) -> Profile:
-        name = self.profile or ("sandbox" if self.simulated else "tiktok")
-        return load_profile(folder / Path(name).expanduser() if name.endswith(".toml") else name)
+    def load_profile(self) -> Profile:
+        return load_profile(self.profile or ("sandbox" if self.simulated else "tiktok"))
+
+
+def _anchored(table: Table, folder: Path) -> Table:
+    """With its paths taken from the study's folder. A profile is a path only if it is a TOML file."""
+    changes: dict[str, object] = {}
+    for key, value in table:
+        if isinstance(value, Section):
+            changes[key] = _anchored(value, folder)
+        elif isinstance(value, Path):
+            changes[key] = folder / os.path.expanduser(value)
+        elif key in ("profile", "avd") and str(value).endswith(".toml"):
+            changes[key] = str(folder / os.path.expanduser(value))
+    return table.model_copy(update=changes)
 
 
 def load_settings(folder: Path) -> Settings:
@@ -102,8 +117,11 @@ def load_settings(folder: Path) -> Settings:
     for other in () if path.exists() else folder.glob("*.*"):
         if other.name.lower().removesuffix(".txt") == FILE_NAME:
             raise InputError(f"{other} would be ignored. Rename it to {FILE_NAME}.")
-    settings = validate(Settings, read_toml(path), path) if path.exists() else Settings()
-    return settings.model_copy(update={"android": settings.android and settings.android.inside(folder)})
+    return (
+        _anchored(validate(Settings, read_toml(path), path), folder.absolute())
+        if path.exists()
+        else Settings()
+    )
 
 
 def profile_for(folder: Path, named: str | None, simulated: bool) -> Profile:
@@ -112,5 +130,5 @@ def profile_for(folder: Path, named: str | None, simulated: bool) -> Profile:
         return load_profile(named)
     settings = load_settings(folder)
     if settings.profile and settings.simulated == simulated:
-        return settings.load_profile(folder)
+        return settings.load_profile()
     return load_profile("sandbox" if simulated else "tiktok")

@@ -4,11 +4,11 @@ import re
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from functools import cached_property, lru_cache
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from tiktok_mobile.cloning.clone import Clone
 from tiktok_mobile.errors import InputError, StudyError
@@ -17,7 +17,6 @@ from tiktok_mobile.experiment.lab import Progress, Silent
 from tiktok_mobile.files import validate
 from tiktok_mobile.records import Account, Client
 from tiktok_mobile.store import Store
-from tiktok_mobile.store.database import FILE_NAME
 from tiktok_mobile.study.account import StudyAccount
 from tiktok_mobile.study.driver import Driver
 from tiktok_mobile.study.results import Results
@@ -32,41 +31,36 @@ ACCOUNT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,47}")
 
 
 class Study(Results):
-    def __init__(self, folder: Path, settings: Settings, store: Store, is_new: bool = False) -> None:
+    def __init__(self, folder: Path, settings: Settings, store: Store) -> None:
         super().__init__(store)
         self.folder, self.settings = folder, settings
         self.tell: Callable[[str], None] = lambda message: print(message, file=sys.stderr, flush=True)
         """Where requests to a person go."""
-        self._is_new = is_new
         self._lock = threading.RLock()
         self._accounts: dict[str, StudyAccount] = {}
         self._drivers: dict[Client, Driver] = {}
         self._held = ExitStack()
-        self._held.callback(store.close)
+        self._held.enter_context(store)
         self._read_clone = lru_cache(maxsize=4)(lambda source, plays: Clone(self.account(source)))
 
     @classmethod
     def open(cls, folder: str | PathLike[str] = "study", *, create: bool = True) -> Self:
         """Open a study as its one writer. Without a tmobile.toml that names real devices, it is simulated."""
         path = Path(folder)
-        settings, is_new = load_settings(path), not (path / FILE_NAME).exists()
-        store = Store(path, write=True, if_new=settings.simulated if create else None)
-        return cls(path, settings, store, is_new)
+        settings = load_settings(path)
+        store = (
+            Store.open_or_create(path, simulated=settings.simulated) if create else Store(path, write=True)
+        )
+        return cls(path, settings, store)
 
-    def __exit__(self, *failure: object) -> None:
-        unused = any(failure) and self._is_new and not self.store.accounts()
-        self.close()
-        if unused:  # left behind, it would bind its folder to simulated data, or to real
-            for name in (FILE_NAME, "writer.lock"):
-                (self.folder / name).unlink(missing_ok=True)
-            for folder in (self.folder / "sandbox", self.folder):
-                with suppress(OSError):
-                    folder.rmdir()
+    def __exit__(self, *failure: Any) -> None:
+        """The store hears of a failure, which takes a new study away again."""
+        for account in self._accounts.values():
+            self._held.callback(account.release)
+        self._held.__exit__(*failure)
 
     def close(self) -> None:
-        with self._held, ExitStack() as accounts:
-            for account in self._accounts.values():
-                accounts.callback(account.release)
+        self.__exit__(None, None, None)
 
     def account(self, name: str) -> StudyAccount:
         """By its name, or by a role that only one account had."""
@@ -143,27 +137,27 @@ class Study(Results):
 
     @cached_property
     def codec(self) -> Codec:
-        return Codec(self.settings.load_profile(self.folder))
+        return Codec(self.settings.load_profile())
 
     @cached_property
     def sandbox(self) -> "Sandbox":
         from tiktok_mobile.study.sandbox import Sandbox
 
-        self.store.db.require(simulated=True)
+        self.store.require(simulated=True)
         return self._held.enter_context(closing(Sandbox(self.store, self.settings.sandbox)))
 
     def driver(self, client: Client) -> Driver:
         with self._lock:
             if client not in self._drivers:
-                self.store.db.require(simulated=self.settings.simulated)
+                self.store.require(simulated=self.settings.simulated)
                 self._drivers[client] = self._held.enter_context(closing(self._open_driver(client)))
             return self._drivers[client]
 
     def _open_driver(self, client: Client) -> Driver:
         if client == "web":
-            from tiktok_mobile.study.web_driver import open_web_driver
+            from tiktok_mobile.study.web_driver import WebDriver
 
-            return open_web_driver(self)
+            return WebDriver(self)
         from tiktok_mobile.study.app_driver import AppDriver
         from tiktok_mobile.study.devices import open_fleet
 

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
+from tiktok_mobile.android.fleet import Step
 from tiktok_mobile.capture.inbox import Inbox
 from tiktok_mobile.clock import polls
 from tiktok_mobile.errors import DeviceError
 from tiktok_mobile.records import Account
-from tiktok_mobile.store import Store
 from tiktok_mobile.study.study import Study
 
 MEND = "If the site has changed, mend {} in a web profile."
@@ -18,7 +16,8 @@ CARDS_TRIED = 4
 """A live card or a photo post has no player, so the first card may not tell."""
 
 
-def walk(study: Study, step: Callable[[str, Callable[[], str]], None]) -> None:
+def walk_web(study: Study, step: Step) -> None:
+    """`study` has a scratch store."""
     with ExitStack() as held:
         chain = _Chain(study, held)
         for link in (chain.browser, chain.window, chain.site, chain.feed, chain.scrolling, chain.selectors):
@@ -27,22 +26,13 @@ def walk(study: Study, step: Callable[[str, Callable[[], str]], None]) -> None:
 
 class _Chain:
     def __init__(self, study: Study, held: ExitStack) -> None:
-        folder, settings = Path(held.enter_context(TemporaryDirectory())), study.settings
-        if changes := settings.web.profile:
-            web = settings.web.model_copy(
-                update={"profile": str(study.folder.absolute() / Path(changes).expanduser())}
-            )
-            settings = settings.model_copy(update={"web": web})
-        store = Store(folder, write=True, simulated=settings.simulated)
-        self._study, self._held = held.enter_context(Study(folder, settings, store)), held
-        store.save_account(Account("doctor", "web", "browser-doctor", created_ms=1))
+        self._study, self._held = study, held
+        study.store.save_account(Account("doctor", "web", "browser-doctor", created_ms=1))
 
     def browser(self) -> str:
-        from tiktok_mobile.study.web_driver import (
-            open_web_driver,
-        )  # it needs Playwright, which may be missing
+        from tiktok_mobile.study.web_driver import WebDriver  # it needs Playwright, which may be missing
 
-        self._driver = open_web_driver(self._study)
+        self._driver = WebDriver(self._study)
         self._held.callback(self._driver.close)
         return self._driver.provenance()["browser"]
 
@@ -56,7 +46,10 @@ class _Chain:
 
     def site(self) -> str:
         tab = self._tab
-        self._session.open_login() if self._study.simulated else tab.open(tab.profile.pages.feed)
+        if self._study.simulated:  # the sandbox has no feed for guests
+            self._session.open_login()
+        else:
+            tab.open(tab.profile.pages.feed)
         tab.inbox.check()
         return f"{tab.profile.site} answers" + (f", from {tab.inbox.region}" if tab.inbox.region else "")
 

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from importlib.metadata import version
-from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 from tiktok_mobile.capture.inbox import Inbox
@@ -82,8 +81,7 @@ class WebDriver:
         self.needs_person = not settings.simulated
         self.headless = settings.simulated if settings.web.headless is None else settings.web.headless
         self.program = find_browser(settings.web.browser)
-        changes = study.folder / Path(settings.web.profile).expanduser() if settings.web.profile else None
-        self.profile = load_web_profile(settings.simulated, changes)
+        self.profile = load_web_profile(settings.simulated, settings.web.profile)
         self.codec = WebCodec(self.profile)
         self._lock = threading.Lock()
         self._engine: Engine | None = None
@@ -167,7 +165,3 @@ class WebDriver:
     def close(self) -> None:
         if self._engine:
             self._engine.close()
-
-
-def open_web_driver(study: "Study") -> WebDriver:
-    return WebDriver(study)
