@@ -31,7 +31,7 @@ def test_the_default_is_explicit_against_implicit_for_cooking_and_the_table_says
 
 
 def test_a_pilot_needs_more_runs_for_a_smaller_effect(tmp_path):
-    with Store(tmp_path, simulated=False, write=True) as store:
+    with Store.open_or_create(tmp_path, simulated=False) as store:
         fill(store, runs=3, n=60)
     small, large = (
         json.loads(power("--pilot", tmp_path, "--effect", effect, "--json")) for effect in (0.06, 0.15)
@@ -43,7 +43,7 @@ def test_a_pilot_needs_more_runs_for_a_smaller_effect(tmp_path):
 
 
 def test_a_pilot_without_replicates_is_refused(tmp_path):
-    with Store(tmp_path, simulated=True, write=True) as store:
+    with Store.open_or_create(tmp_path, simulated=True) as store:
         fill(
             store, runs=1, n=5, contrasts=[{"name": "x", "phase": 1, "a": ["watch-topic"], "b": ["baseline"]}]
         )

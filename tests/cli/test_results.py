@@ -16,7 +16,7 @@ def report(folder, *options):
 
 
 def test_the_table_and_the_json_agree_while_a_writer_holds_the_study(tmp_path):
-    with Store(tmp_path, simulated=True, write=True) as store:
+    with Store.open_or_create(tmp_path, simulated=True) as store:
         fill(store, "aa", topic="fitness", runs=1, n=10)
         fill(store, "aa", {(1, "a-1"): 9}, topic="[red]\x1b[2Jtea", runs=1, n=10)
         text, result = report(tmp_path), json.loads(report(tmp_path, "--json", "--all-topics"))

@@ -5,5 +5,5 @@ from tiktok_mobile.store import Store
 
 @pytest.fixture
 def store(tmp_path):
-    with Store(tmp_path / "study", simulated=True, write=True) as opened:
+    with Store.open_or_create(tmp_path / "study", simulated=True) as opened:
         yield opened

@@ -2,10 +2,10 @@ import pytest
 
 from tests.report.studies import add_feed, start
 from tests.web_items import items, write_export, write_visit
+from tiktok_mobile import Results
 from tiktok_mobile.datasets.importing import import_data
 from tiktok_mobile.errors import InputError, StudyError
 from tiktok_mobile.experiment.design import load_design
-from tiktok_mobile.report import summarise, write_report
 from tiktok_mobile.report.comparing import compare_named
 from tiktok_mobile.report.data_text import change_lines
 from tiktok_mobile.store import Store
@@ -24,7 +24,7 @@ def kinit(folder, shared, day=0):
 def test_an_import_gets_the_maps_and_plots_beside_the_noise(tmp_path):
     import_data(kinit(tmp_path / "feeds", 5), tmp_path)
     with Store(tmp_path) as store:
-        measures, page = summarise(store).measures, write_report(store)
+        measures, page = Results(store).report().measures, Results(store).write_report()
     assert [(it.a, it.b, it.video_jaccard) for it in measures.pairs] == [
         (f"{scenario}-experiment", f"{scenario}-control", 1 / 3) for scenario in (1, 2)
     ]
@@ -38,8 +38,8 @@ def test_an_import_gets_the_maps_and_plots_beside_the_noise(tmp_path):
 def test_a_lone_watch_history_gets_a_report(tmp_path):
     import_data(write_export(tmp_path / "ann.json", range(3)), tmp_path)
     with Store(tmp_path) as store:
-        assert summarise(store).feeds[0].videos == 3
-        assert "The noise is unknown" in write_report(store).read_text(encoding="utf-8")
+        assert Results(store).report().feeds[0].videos == 3
+        assert "The noise is unknown" in Results(store).write_report().read_text(encoding="utf-8")
 
 
 def test_two_imports_compared_by_date(tmp_path):
@@ -59,7 +59,7 @@ def test_two_imports_compared_by_date(tmp_path):
 
 
 def test_two_runs_of_a_design(tmp_path):
-    with Store(tmp_path, simulated=True, write=True) as store:
+    with Store.open_or_create(tmp_path, simulated=True) as store:
         for day, (topic, hits) in enumerate([("cooking", 2), ("cooking", 12), ("fitness", 2)]):
             key = start(store, load_design("relapse", runs=3), topic, started_ms=day)
             for run in (1, 2, 3):

@@ -3,11 +3,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.browser import chromium  # noqa: F401
 from tests.report.studies import add_feed, fill, start
+from tiktok_mobile import Results
 from tiktok_mobile.experiment.design import load_design
 from tiktok_mobile.records import Event, Experiment
-from tiktok_mobile.report import appendix, write_report
+from tiktok_mobile.report import appendix
 from tiktok_mobile.store import Store
 
 MARKUP = (
@@ -19,10 +19,10 @@ FIGURES = {"accounts", "personalisation", "runs", "pooled", "tally", "effects"}
 
 @pytest.fixture(scope="module")
 def page(tmp_path_factory):
-    with Store(tmp_path_factory.mktemp("study"), simulated=True, write=True) as store:
+    with Store.open_or_create(tmp_path_factory.mktemp("study"), simulated=True) as store:
         fill(store, topic=TOPIC, caption=MARKUP, runs=2, n=30, title=MARKUP)
         store.add_event(Event("e1-1-baseline", 0, "popup", MARKUP))
-        return write_report(store)
+        return Results(store).write_report()
 
 
 def words_of(svg):
@@ -41,7 +41,7 @@ def test_each_figure_is_saved_twice_and_says_that_it_is_simulated(page):
 
 
 @pytest.mark.parametrize("width", [360, 1280])
-def test_in_chromium_markup_stays_text_and_nothing_is_fetched_or_overflows(chromium, page, width):  # noqa: F811
+def test_in_chromium_markup_stays_text_and_nothing_is_fetched_or_overflows(chromium, page, width):
     tab, requests = chromium.new_page(viewport={"width": width, "height": 800}), []
     tab.on("request", lambda request: requests.append(request.url))
     tab.goto(page.as_uri())
@@ -62,18 +62,18 @@ def test_in_chromium_markup_stays_text_and_nothing_is_fetched_or_overflows(chrom
 
 
 def test_real_data_is_not_marked_and_the_same_data_give_the_same_bytes(tmp_path):
-    with Store(tmp_path, simulated=False, write=True) as store:
+    with Store.open_or_create(tmp_path, simulated=False) as store:
         fill(store, "clone-check", runs=1, n=10)
-        page = write_report(store)
+        page = Results(store).write_report()
         first = {path: path.read_bytes() for path in page.parent.iterdir()}
-        write_report(store)
+        Results(store).write_report()
     assert first == {path: path.read_bytes() for path in page.parent.iterdir()}
     assert not any(b"SIMULATED" in content for content in first.values())
 
 
 def test_several_topics_keep_their_own_figures(store):
     keys = [fill(store, "aa", topic=topic, runs=1, n=10) for topic in ("cooking", "fitness")]
-    page = write_report(store, keys)
+    page = Results(store).write_report(keys)
     assert "cooking" in words_of(page.with_name("accounts-1.svg"))
     assert "fitness" in words_of(page.with_name("accounts-2.svg"))
     assert re.search("cooking.*fitness", words_of(page.with_name("effects.svg")), re.DOTALL)
@@ -81,17 +81,17 @@ def test_several_topics_keep_their_own_figures(store):
 
 def test_a_run_that_has_only_begun(store):
     key = start(store, load_design("relapse"))
-    assert "No data yet" in write_report(store).read_text(encoding="utf-8")
+    assert "No data yet" in Results(store).write_report().read_text(encoding="utf-8")
     add_feed(store, key, 1, 1, "watch-topic", ["gap", None], wanted=200, done=False)
     add_feed(store, key, 1, 1, "baseline", [], wanted=200, done=False)
-    assert "answers are provisional" in write_report(store).read_text(encoding="utf-8")
+    assert "answers are provisional" in Results(store).write_report().read_text(encoding="utf-8")
 
 
 def test_an_import_lists_its_videos_up_to_a_limit_and_stays_in_the_study(store, monkeypatch):
     monkeypatch.setattr(appendix, "LISTED_VIDEOS", 2)
     key = store.add_experiment(Experiment(0, "../../my feeds", {}, "", 0, True, "done", 0))
     add_feed(store, key, 1, 1, "control", [None] * 3)
-    page = write_report(store)
+    page = Results(store).write_report()
     text = page.read_text(encoding="utf-8")
     assert page.resolve().parent.parent == store.folder / "reports"
     assert "gives no verdict" in text

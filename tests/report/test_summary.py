@@ -6,11 +6,12 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from tests.report.studies import CLASSIFIER, START_MS, add_feed, fill, start
+from tiktok_mobile import Results
 from tiktok_mobile.errors import StudyError
 from tiktok_mobile.experiment.design import Design, load_design
 from tiktok_mobile.records import Event, Experiment, Label, Signal
-from tiktok_mobile.report import Report, summarise
 from tiktok_mobile.report.evidence import with_other_topics
+from tiktok_mobile.report.result import Report
 from tiktok_mobile.report.words import percent
 
 
@@ -31,7 +32,7 @@ def by_kind(report):
 
 def test_a_relapse_study_gets_its_planted_answers(store):
     fill(store)
-    report = summarise(store)
+    report = Results(store).report()
     assert [each.verdict for each in report.contrasts] == ["descriptive", "lower", "higher", "inconclusive"]
     assert [each.answer for each in report.answers] == ["Yes", "Not detected", "Yes", "No verdict"]
     assert (report.simulated, report.finished, report.deviations) == (True, True, [])
@@ -56,7 +57,7 @@ def test_topics_in_one_report_share_holms_correction(store):
         fill(store, topic=topic, runs=3, n=20, seed=topic)
     fill(store, "aa", topic="betting", runs=1, n=2)
     assert sorted(with_other_topics(store.experiments(), [3])) == [2, 3]
-    report = summarise(store, [3, 2, 2])
+    report = Results(store).report([3, 2, 2])
     assert [part.topic for part in report.parts] == ["fitness", "cooking"]
     tested = [each for part in report.parts for each in part.contrasts if each.account_level]
     expected = multipletests([each.account_level.p for each in tested], method="holm")[1]
@@ -67,7 +68,7 @@ def test_topics_in_one_report_share_holms_correction(store):
 def test_gaps_and_unknown_labels_are_counted_and_never_off_topic(store):
     key = start(store, pair(runs=1))
     add_feed(store, key, 1, 1, "a", [True, "gap", None, "ad", False, "live", "gap"])
-    report = summarise(store)
+    report = Results(store).report()
     (row,) = report.feeds
     assert (row.videos, row.on_topic, row.labelled, row.share) == (5, 1, 2, 0.5)
     assert (row.gaps, row.unlabelled, row.ads, row.live) == (2, 1, 1, 1)
@@ -79,7 +80,7 @@ def test_an_unfinished_feed_is_shown_and_its_run_left_out(store):
     for run in (1, 2, 3):
         add_feed(store, key, run, 1, "a", marks(10 + run))
         add_feed(store, key, run, 1, "b", marks(2, 20 if run < 3 else 2), wanted=20, done=run < 3)
-    report = summarise(store)
+    report = Results(store).report()
     (contrast,) = report.contrasts
     assert [run.run for run in contrast.runs] == [1, 2]
     assert contrast.effect == approx(9.5 / 20)
@@ -89,12 +90,12 @@ def test_an_unfinished_feed_is_shown_and_its_run_left_out(store):
 
 def test_an_experiment_without_feeds_has_no_answer_yet(store):
     start(store, load_design("relapse"))
-    assert {each.answer for each in summarise(store).contrasts} == {"No data yet"}
+    assert {each.answer for each in Results(store).report().contrasts} == {"No data yet"}
 
 
 def test_a_missing_experiment_is_named(store):
     with pytest.raises(StudyError, match="no experiment 4"):
-        summarise(store, 4)
+        Results(store).report(4)
 
 
 def test_pooled_phases_add_up_and_need_every_phase_finished(store):
@@ -103,7 +104,7 @@ def test_pooled_phases_add_up_and_need_every_phase_finished(store):
         for phase in (1, 2):
             add_feed(store, key, run, phase, "a", marks(6 * phase), done=(run, phase) != (3, 2))
             add_feed(store, key, run, phase, "b", marks(run))
-    (contrast,) = summarise(store).contrasts
+    (contrast,) = Results(store).report().contrasts
     assert (contrast.a.on_topic, contrast.a.labelled, contrast.b.on_topic) == (36, 80, 6)
 
 
@@ -112,7 +113,7 @@ def test_a_measure_takes_the_place_of_the_topic(store):
     key = start(store, design, classifier=None)
     add_feed(store, key, 1, 1, "a", [None] * 4, author_id="ann")
     add_feed(store, key, 1, 1, "b", [True] * 4)
-    report = summarise(store)
+    report = Results(store).report()
     assert (report.topic, [row.on_topic for row in report.feeds]) == ("videos by Ann", [4, 0])
 
 
@@ -132,13 +133,13 @@ def test_the_answer_follows_the_question(store, contrast, on_topic, answer):
     for run in range(1, 6):
         add_feed(store, key, run, 1, "a", marks(on_topic))
         add_feed(store, key, run, 1, "b", marks(4))
-    assert summarise(store).contrasts[0].answer == answer
+    assert Results(store).report().contrasts[0].answer == answer
 
 
 def test_an_import_has_counts_and_no_shares(store):
     key = store.add_experiment(Experiment(0, "import", {}, "", 0, True, "done", 0))
     add_feed(store, key, 1, 1, "control", [None] * 3)
-    report = summarise(store)
+    report = Results(store).report()
     assert (report.feeds[0].videos, report.feeds[0].on_topic, report.feeds[0].share) == (3, None, None)
     assert (report.contrasts, report.deviations) == ([], [])
 
@@ -149,7 +150,7 @@ def test_another_classifier_changes_the_counts_and_is_a_deviation(store):
     first, second, _ = (shown.item.video.id for shown in store.experiment().feeds[0].shown)
     store.add_labels("better", {first: Label(False), second: Label(True)})
     store.set_analysis_classifier(key, "better")
-    report = summarise(store)
+    report = Results(store).report()
     assert (report.feeds[0].on_topic, report.feeds[0].labelled) == (1, 2)
     assert by_kind(report) == {"plan_changed": 1, "classifier_changed": 1, "unlabelled": 1}
 
@@ -165,7 +166,7 @@ def test_actions_events_and_watch_times(store):
     store.add_signals(account, "dislike", [Signal("not_interested", video.id, "dislike", at_ms=START_MS)])
     for kind, where in (("popup", feed), ("popup", None), ("restart", elsewhere), ("novel_kind", feed)):
         store.add_event(Event(account, START_MS, kind, feed=where))
-    report = summarise(store)
+    report = Results(store).report()
     assert by_kind(report) == {"action_failed": 1, "action_unconfirmed": 2, "novel_kind": 1}
     assert [(each.kind, each.count) for each in report.routine_events] == [("popup", 2)]
     assert [(row.kind, row.clock, row.median_ms, row.worst_ms) for row in report.watch_times] == [
@@ -178,7 +179,7 @@ def test_actions_events_and_watch_times(store):
 
 def test_equivalence_of_two_shares_under_the_margin_is_said_to_show_little(store):
     fill(store, "clone-check", {}, n=100)
-    contrast = summarise(store).contrasts[0]
+    contrast = Results(store).report().contrasts[0]
     assert contrast.verdict == "equivalent"
     assert "shows little" in contrast.explanation
 
@@ -187,7 +188,7 @@ def test_a_videos_own_label_counts_and_not_the_one_that_drove_the_action(store):
     add_feed(store, start(store, pair()), 1, 1, "a", [True, None, True])
     corrected, fetched, _ = (shown.item.video.id for shown in store.experiment().feeds[0].shown)
     store.add_labels(CLASSIFIER, {corrected: Label(False), fetched: Label(True)})
-    (row,) = summarise(store).feeds
+    (row,) = Results(store).report().feeds
     assert (row.on_topic, row.labelled, row.unlabelled) == (1, 2, 1)
 
 

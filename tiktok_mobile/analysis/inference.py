@@ -7,8 +7,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # `special` loads on first use, which the report of an import never makes
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 Floats = NDArray[np.float64]
 
@@ -52,14 +52,14 @@ class Estimate(NamedTuple):
     @property
     def p(self) -> Floats:
         """Two-sided, against no difference."""
-        return np.asarray(2 * stdtr(self.df, -np.abs(self.effect) / self.se))
+        return np.asarray(2 * scipy.special.stdtr(self.df, -np.abs(self.effect) / self.se))
 
     def p_equivalence(self, margin: float) -> Floats:
         """Two one-sided tests, against a difference of `margin` or more in either direction."""
-        return np.asarray(stdtr(self.df, (np.abs(self.effect) - margin) / self.se))
+        return np.asarray(scipy.special.stdtr(self.df, (np.abs(self.effect) - margin) / self.se))
 
     def interval(self, level: float = 0.95) -> tuple[Floats, Floats]:
-        half = stdtrit(self.df, (1 + level) / 2) * self.se
+        half = scipy.special.stdtrit(self.df, (1 + level) / 2) * self.se
         return np.maximum(self.effect - half, -1), np.minimum(self.effect + half, 1)
 
 
@@ -128,11 +128,11 @@ def pooled_z(hits_a: ArrayLike, n_a: ArrayLike, hits_b: ArrayLike, n_b: ArrayLik
     pooled = (hits_a + hits_b) / (n_a + n_b)
     difference = hits_a / n_a - hits_b / n_b
     z = np.where(difference == 0, 0, difference / np.sqrt(pooled * (1 - pooled) * (1 / n_a + 1 / n_b)))
-    return z, 2 * ndtr(-np.abs(z))
+    return z, 2 * scipy.special.ndtr(-np.abs(z))
 
 
 def agresti_coull(hits: ArrayLike, n: ArrayLike, level: float = 0.99) -> tuple[Floats, Floats]:
-    z = ndtri((1 + level) / 2)
+    z = scipy.special.ndtri((1 + level) / 2)
     size = np.asarray(n, float) + z**2
     centre = (np.asarray(hits, float) + z**2 / 2) / size
     half = z * np.sqrt(centre * (1 - centre) / size)

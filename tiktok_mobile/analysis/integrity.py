@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, groupby
 from statistics import median_high
 from typing import NamedTuple
 
@@ -63,6 +63,10 @@ class _Place(NamedTuple):
     responses: list[Response]
 
     @property
+    def videos(self) -> list[str]:
+        return [video for response in self.responses for video in response.videos]
+
+    @property
     def name(self) -> str:
         word = {"kinit": "run", "feeds": "visit"}.get(self.experiment.design.get("imported", ""), "phase")
         return f"{word} {self.feed.phase}"
@@ -78,7 +82,10 @@ def find_flaws(
     accounts: Sequence[Account],
     responses: Sequence[Response],
     exports: Exports,
+    *,
+    text: bool = True,
 ) -> list[Finding]:
+    """`text` includes the search for garbled captions, which is the slowest."""
     by_feed = defaultdict(list)
     for response in responses:
         by_feed[response.feed].append(response)
@@ -91,17 +98,17 @@ def find_flaws(
         *_shared_identities(accounts),
         *(
             finding
-            for each in experiments
-            for finding in _early_stops([p for p in places if p.experiment is each])
+            for _, own in groupby(places, lambda it: it.experiment.id)
+            for finding in _early_stops([*own])
         ),
         *_wrong_regions(places, regions),
         *_missing_from_exports(exports),
-        *_text(places),
+        *(_text(places) if text else ()),
     ]
 
 
 def _stretches(place: _Place) -> list[tuple[str, ...]]:
-    videos = [video for response in place.responses for video in response.videos]
+    videos = place.videos
     return list(zip(*(videos[start:] for start in range(STRETCH)), strict=False))
 
 
@@ -127,7 +134,7 @@ def _repeats(place: _Place) -> Iterator[Finding]:
         if len(response.videos) > 1 and response.videos in seen:
             repeated.append(response)
         seen.add(response.videos)
-    videos = [video for response in place.responses for video in response.videos]
+    videos = place.videos
     sizes = f"{len(videos):,} items, {len(set(videos)):,} distinct"
     stretches = _stretches(place)
     if repeated:
@@ -172,7 +179,7 @@ def _shared_identities(accounts: Sequence[Account]) -> Iterator[Finding]:
 
 
 def _early_stops(places: Sequence[_Place]) -> Iterator[Finding]:
-    if places and places[0].experiment.design.get("imported") == "kinit":
+    if places[0].experiment.design.get("imported") == "kinit":
         yield from _short_imports(places)
     for place in places:
         count, feed = sum(shown.counted for shown in place.feed.shown), place.feed
@@ -196,9 +203,8 @@ def _short_imports(places: Sequence[_Place]) -> Iterator[Finding]:
         sizes = {account: sum(len(place.feed.shown) for place in own) for account, own in pair.items()}
         longest = max(pair, key=sizes.__getitem__)
         for account, own in pair.items():
-            if (lacking := len(pair[longest]) - len(own)) > 0 and sizes[longest] - sizes[
-                account
-            ] >= SHORT_SHARE * usual:
+            lacking = len(pair[longest]) - len(own)
+            if lacking > 0 and sizes[longest] - sizes[account] >= SHORT_SHARE * usual:
                 summary = f"was its last: it has {len(own)} runs, and {longest} has {len(pair[longest])}."
                 yield own[-1].finding("early_stop", summary, lacking)
 

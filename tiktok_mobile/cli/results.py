@@ -37,14 +37,14 @@ def report(
 
 
 def show_result(folder: Path, experiment: int | Sequence[int] | None, as_json: bool) -> None:
-    from tiktok_mobile.report import print_report
     from tiktok_mobile.report.page import write_page
     from tiktok_mobile.report.summary import analyse
+    from tiktok_mobile.report.terminal import render
     from tiktok_mobile.store import Store
 
     with Store(folder) as store:
         analysis = analyse(store, experiment)
     try:
-        (print_json if as_json else print_report)(analysis.report)
+        print_json(analysis.report) if as_json else print(render(analysis.report))
     finally:  # also when the reader of a pipe has gone
         note(f"Report: {write_page(analysis, folder)}")

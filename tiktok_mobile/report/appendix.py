@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator
 
+from tiktok_mobile.analysis.integrity import EXAMPLES
 from tiktok_mobile.analysis.plan import ANALYSIS
 from tiktok_mobile.records import Feed, Impression
-from tiktok_mobile.report.conduct import EXAMPLES
 from tiktok_mobile.report.evidence import Evidence
 from tiktok_mobile.report.result import FeedRow, Report
 from tiktok_mobile.report.sections import Block, Facts, Fold, Heading, Section, Table
@@ -73,7 +73,7 @@ def _watch_times(report: Report) -> Table:
     ]
     note = (
         "Time on screen less the time intended. Targeted videos are those that a policy picked."
-        + " The sandbox's clock is virtual." * report.simulated
+        + " By default the sandbox's clock is virtual." * report.simulated
     )
     return Table(["Videos", "Timed by", "Timed", "Median", "95% within", "Worst"], rows, 2, note)
 

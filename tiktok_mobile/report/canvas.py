@@ -1,5 +1,6 @@
 """The figures' look, and their files."""
 
+import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -80,11 +81,15 @@ def new_figure(
     ]
 
 
+def percent_tick(share: float, _: float) -> str:
+    return f"{share * 100:g}%"
+
+
 def share_axis(axes: Axes, title: str) -> None:
     """Percentages from zero, along the bottom."""
     axes.set(xlabel=title, xlim=(0, None))
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axes.xaxis.set_major_formatter(lambda share, _: f"{share * 100:g}%")
+    axes.xaxis.set_major_formatter(percent_tick)
     axes.grid(axis="x")
 
 
@@ -99,5 +104,7 @@ def save(figure: Figure, stem: Path, *, simulated: bool) -> bytes:
         top = 1 - 0.04 / figure.get_figheight()
         figure.text(0.995, top, "SIMULATED: not TikTok", ha="right", va="top", color=MUTED, size=8)
     figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
-    figure.savefig(f"{stem}.svg", metadata={"Date": None})
-    return Path(f"{stem}.svg").read_bytes()
+    # The page gets these bytes, not the file's, which another report may be rewriting.
+    figure.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
+    Path(f"{stem}.svg").write_bytes(svg.getvalue())
+    return svg.getvalue()

@@ -1,24 +1,24 @@
 """What changed between two experiments of one design."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from math import hypot
 from typing import NamedTuple
 
+import scipy
 from msgspec import Struct
-from scipy.special import stdtrit
 
 from tiktok_mobile.analysis.metrics.corpus import Corpus
 from tiktok_mobile.analysis.metrics.history import History, histories, persona_of
 from tiktok_mobile.analysis.metrics.pairs import jaccard
-from tiktok_mobile.analysis.metrics.results import Figures, Measures, Spread, spreads
+from tiktok_mobile.analysis.metrics.results import Figures, Measures, spreads
 from tiktok_mobile.analysis.metrics.series import difference
 from tiktok_mobile.analysis.metrics.summary import measure_accounts
 from tiktok_mobile.analysis.metrics.tags import Facet
 from tiktok_mobile.errors import InputError
 from tiktok_mobile.records import Experiment
 from tiktok_mobile.report.result import ContrastResult, Interval, Report
-from tiktok_mobile.report.summary import analyse
+from tiktok_mobile.report.summary import judge_experiments
 from tiktok_mobile.store import Store
 
 
@@ -82,17 +82,13 @@ def compare_experiments(first: tuple[Store, int | None], second: tuple[Store, in
         _means(side.report, measure_accounts(corpus, side.accounts)) for side in (old, new)
     )
     later = {each.name: each for each in new.report.contrasts}
-    designs = old.experiment.design, new.experiment.design
+    was, is_now = _settings(old), _settings(new)
     return Changes(
         simulated=old.report.simulated,
         design=old.report.name,
         before=old.dated,
         after=new.dated,
-        settings_that_differ=[
-            key for key in designs[0] | designs[1] if designs[0].get(key) != designs[1].get(key)
-        ]
-        + ["classifier"]
-        * (old.report.provenance.get("classifier") != new.report.provenance.get("classifier")),
+        settings_that_differ=[key for key in was | is_now if was.get(key) != is_now.get(key)],
         video_jaccard=jaccard(_all(old.accounts, "video"), _all(new.accounts, "video")),
         hashtag_jaccard=jaccard(_all(old.accounts, "hashtag"), _all(new.accounts, "hashtag")),
         effects=[_effect(each, later[each.name]) for each in old.report.contrasts if each.name in later],
@@ -107,7 +103,7 @@ def compare_experiments(first: tuple[Store, int | None], second: tuple[Store, in
 
 
 def _side(store: Store, key: int | None) -> _Side:
-    report, (evidence,) = analyse(store, key)
+    report, (evidence,) = judge_experiments(store, key)
     experiment = evidence.experiment
     return _Side(
         Dated(str(store.folder), experiment.id, experiment.started_ms),
@@ -130,6 +126,10 @@ def _refuse_unlike(old: _Side, new: _Side) -> None:
         )
 
 
+def _settings(side: _Side) -> dict[str, object]:
+    return side.experiment.design | {"classifier": side.report.provenance.get("classifier")}
+
+
 def _all(accounts: Sequence[History], facet: Facet) -> set[str]:
     return set().union(*(each.sets[facet] for each in accounts))
 
@@ -144,20 +144,15 @@ def _means(report: Report, measures: Measures) -> tuple[dict[tuple[str, str], fl
         rows[f"{roles[pair.a]} v {roles[pair.b]}"].append(pair.figures())
     for account in measures.accounts:
         rows[account.role].append(account.figures())
-    usual = dict(_mean_of(measures.controls)) | dict(
-        _mean_of(measures.noise.figures if measures.noise else {})
-    )
-    return {(of, name): mean for of, own in rows.items() for name, mean in _mean_of(spreads(own))}, usual
-
-
-def _mean_of(figures: Mapping[str, Spread]) -> Iterator[tuple[str, float]]:
-    return ((name, spread.mean) for name, spread in figures.items())
+    own = {(of, name): it.mean for of, figures in rows.items() for name, it in spreads(figures).items()}
+    usual = measures.controls | (measures.noise.figures if measures.noise else {})
+    return own, {name: it.mean for name, it in usual.items()}
 
 
 def _effect(old: ContrastResult, new: ContrastResult) -> EffectChange:
     change, interval = difference(new.effect, old.effect), None
     a, b = old.account_level, new.account_level
     if change is not None and a and b and (se := hypot(a.se, b.se)):
-        reach = se * float(stdtrit(se**4 / (a.se**4 / a.df + b.se**4 / b.df), 0.975))
+        reach = se * float(scipy.special.stdtrit(se**4 / (a.se**4 / a.df + b.se**4 / b.df), 0.975))
         interval = (change - reach, change + reach)
     return EffectChange(old.name, old.effect, new.effect, old.verdict, new.verdict, change, interval)

@@ -3,28 +3,22 @@
 import re
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tiktok_mobile.analysis.metrics.results import Comparison
 from tiktok_mobile.datasets.review import compare_accounts
 from tiktok_mobile.errors import InputError, StudyError
+from tiktok_mobile.report.changes import Changes, compare_experiments
 from tiktok_mobile.store import Store
-from tiktok_mobile.store.database import FILE_NAME
-
-if TYPE_CHECKING:
-    from tiktok_mobile.report.changes import Changes
 
 
-def compare_named(study: Path, a: str, b: str, tags: str = "") -> "Comparison | Changes":
+def compare_named(study: Path, a: str, b: str, tags: str = "") -> Comparison | Changes:
     """Two experiments if both name one and they aren't both accounts' names. Otherwise two accounts."""
     with ExitStack() as stack:
         names = set()
-        if (study / FILE_NAME).is_file():
+        if Store.exists(study):
             names = {each.name for each in stack.enter_context(Store(study)).accounts()}
         first, second = (None if {a, b} <= names else _experiment(stack, study, name) for name in (a, b))
         if first and second:
-            from tiktok_mobile.report.changes import compare_experiments  # loads scipy
-
             if tags:
                 raise InputError(
                     "--tags is for two accounts. Experiments are compared by their design's hashtags."
@@ -44,7 +38,7 @@ def _experiment(stack: ExitStack, study: Path, name: str) -> tuple[Store, int] |
     """NUMBER, NAME, DIR, DIR:NUMBER or DIR:NAME."""
     folder, _, wanted = name.rpartition(":")
     for place, key in ((study, name), (Path(name), ""), (Path(folder), wanted)):
-        if (place / FILE_NAME).is_file():
+        if Store.exists(place):
             store = stack.enter_context(Store(place))
             if found := [each.id for each in store.experiments() if key in ("", each.name, str(each.id))]:
                 return store, found[-1]

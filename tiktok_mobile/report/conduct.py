@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from tiktok_mobile.analysis.integrity import EXAMPLES
 from tiktok_mobile.analysis.plan import plan_hash
 from tiktok_mobile.report.evidence import Evidence
 from tiktok_mobile.report.result import Deviation, FeedRow, WatchTimes
 from tiktok_mobile.report.words import count, date
-
-EXAMPLES = 20
 
 ROUTINE = {
     "onboarding": "A first-launch screen was passed",

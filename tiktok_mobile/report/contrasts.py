@@ -19,7 +19,7 @@ from tiktok_mobile.report.evidence import Evidence
 from tiktok_mobile.report.result import ContrastResult, Permutation, RunRow, Side, TTest, ZTest
 
 
-def compare(evidence: Evidence, question: Question) -> tuple[list[int], Comparison]:
+def count_arms(evidence: Evidence, question: Question) -> tuple[list[int], Comparison]:
     """The runs in which both arms have an account that finished, and those accounts' counts.
 
     A share drifts along a feed, so part of a feed can't stand in for the whole.
@@ -52,7 +52,7 @@ def contrast_result(
     result = ContrastResult(
         name=question.name,
         phases=question.phases,
-        question=question.question.replace("{topic}", evidence.topic or "the topic"),
+        question=question.question,
         a=_side(labels[0], question.a, a),
         b=_side(labels[1], question.b, b),
         verdict=str(judgement.verdict),

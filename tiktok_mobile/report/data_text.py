@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from tiktok_mobile.report import measure_words, words
 from tiktok_mobile.report.measure_words import figure
-from tiktok_mobile.report.terminal import align, wrap
+from tiktok_mobile.report.terminal import align, as_text, wrap
 
 if TYPE_CHECKING:
     from tiktok_mobile.analysis.integrity import Finding
@@ -24,14 +24,11 @@ _LEADING = (
 )
 
 
-def marked(lines: Iterator[str], simulated: bool) -> str:
-    return "\n".join(
-        [*(line.rstrip() for line in lines), *[wrap(f"SIMULATED. {words.SIMULATED}")] * simulated]
-    )
+marked = as_text
 
 
 def comparison_lines(result: "Comparison") -> Iterator[str]:
-    yield from align(measure_words.pair_rows([result], result.noise), text_columns=1)
+    yield from align(measure_words.pair_rows(result, result.noise), text_columns=1)
     yield wrap(measure_words.noise_note(result.noise))
     if result.sampled:
         yield "The pairwise measures come from a seeded sample of each feed."
@@ -55,7 +52,7 @@ def change_lines(result: "Changes") -> Iterator[str]:
         for each in result.effects:
             points = map(words.points, (each.before, each.after, each.change))
             verdicts = f"{each.verdict_before}, then {each.verdict_after}"
-            rows.append([words.printable(each.contrast), verdicts, *points, words.span(each.interval)])
+            rows.append([each.contrast, verdicts, *points, words.span(each.interval)])
         yield from align(rows)
     yield ""
     rows = [["Of", "Measure", "Before", "After", "Change", "Controls before", "and after"]]
@@ -65,7 +62,7 @@ def change_lines(result: "Changes") -> Iterator[str]:
                 figure(it.measure, value) for value in (it.before, it.after, it.noise_before, it.noise_after)
             ]
             cells.insert(2, figure(it.measure, it.change, signed=True))
-            rows.append([words.printable(it.of), it.measure, *cells])
+            rows.append([it.of, it.measure, *cells])
     yield from align(rows)
     yield "--json gives every measure."
 

@@ -13,6 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from tiktok_mobile.analysis.inference import agresti_coull
+from tiktok_mobile.analysis.metrics.history import control_kind
 from tiktok_mobile.records import Feed
 from tiktok_mobile.report.canvas import (
     BLUE,
@@ -58,8 +59,7 @@ class FeedFigures:
 
         groups = defaultdict(list)
         for role in roles:
-            is_control = "baseline" in role or role.startswith("control")
-            groups["" if is_control else starts.get(role, role)].append(role)
+            groups["" if control_kind(role) else starts.get(role, role)].append(role)
         looks = cycle(LOOKS)
         self.looks: dict[str, dict[str, Any]] = {}
         for group, members in groups.items():

@@ -11,7 +11,7 @@ from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator
 
 from tiktok_mobile.analysis.metrics.results import HeatMaps, Measures, Pairing
 from tiktok_mobile.analysis.metrics.series import Series
-from tiktok_mobile.report.canvas import COLOURS, GREY, INK, WIDTH, label, new_figure
+from tiktok_mobile.report.canvas import COLOURS, GREY, INK, WIDTH, label, new_figure, percent_tick
 
 Line = dict[float, float | None]
 Panel = dict[str, list[Line]]
@@ -20,7 +20,6 @@ Panel = dict[str, list[Line]]
 _NUMBERED = 12
 """A larger heat map has no room for numbers in its cells."""
 
-_PERCENT = FuncFormatter(lambda share, _: f"{share * 100:g}%")
 _CONTROLS = "controls"
 _PANELS = {
     "interest_share_substring": "Interest share (substring)",
@@ -48,7 +47,7 @@ def heat_map(maps: HeatMaps, name: str, noise: float | None) -> Figure:
         value = cells[row, column]
         ink = "white" if value < (low + high) / 2 else INK
         axes.text(column + 0.5, row + 0.5, f"{value:.0%}", ha="center", va="center", size=8, color=ink)
-    bar = figure.colorbar(mesh, axes.inset_axes((1.04, 0, 0.04, 1)), format=_PERCENT)
+    bar = figure.colorbar(mesh, axes.inset_axes((1.04, 0, 0.04, 1)), format=FuncFormatter(percent_tick))
     if noise is not None:
         bar.ax.axhline(noise, color=COLOURS[1], linewidth=2.5)
         bar.ax.set_title("noise in red", size=8, color=COLOURS[1])
@@ -116,7 +115,7 @@ def _plot(panels: dict[str, Panel], across: str) -> Figure | None:
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
         if not title.startswith("Semantic"):
-            axes.yaxis.set_major_formatter(EngFormatter(sep="") if title.startswith("Mean") else _PERCENT)
+            axes.yaxis.set_major_formatter(EngFormatter(sep="") if title.startswith("Mean") else percent_tick)
     handles = [Line2D([], [], color=colours[group]) for group in groups]
     figure.legend(handles, [label(group, 24) for group in groups], loc="lower center", ncols=3)
     return figure

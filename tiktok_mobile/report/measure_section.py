@@ -55,7 +55,7 @@ def _blocks(measures: Measures) -> Iterator[Block]:
     profiles = {each.account: each for each in measures.accounts}
     for pair in measures.pairs:
         both = [profiles[pair.a], profiles[pair.b]]
-        tables = [measure_words.pair_rows([pair], noise), measure_words.account_rows(both, measures.controls)]
+        tables = [measure_words.pair_rows(pair, noise), measure_words.account_rows(both, measures.controls)]
         yield Fold(f"Every measure: {pair.a} and {pair.b}", list(map(_table, tables)))
     for name in sorted(profiles.keys() - {name for pair in measures.pairs for name in (pair.a, pair.b)}):
         yield Fold(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from tiktok_mobile.analysis.metrics.results import Figures, Measures, Noise, Pairing, Profile, Spread
-from tiktok_mobile.report.words import NOTHING, count, printable
+from tiktok_mobile.report.words import NOTHING, count
 
 Rows = list[list[str]]
 
@@ -39,12 +39,9 @@ def noise_note(noise: Noise | None) -> str:
     return f"Noise is the mean of {count(len(noise.pairs), 'pair')} of controls{caveat}."
 
 
-def pair_rows(pairs: Sequence[Pairing], noise: Noise | None) -> Rows:
-    columns = {
-        f"{each.a} v {each.b}": each.figures()
-        | {f"{facet}_dice_above_noise": dice.above_noise for facet, dice in each.dice.items()}
-        for each in pairs
-    }
+def pair_rows(pair: Pairing, noise: Noise | None) -> Rows:
+    above = {f"{facet}_dice_above_noise": dice.above_noise for facet, dice in pair.dice.items()}
+    columns = {f"{pair.a} v {pair.b}": pair.figures() | above}
     return _rows(columns, "Noise", noise.figures if noise else {})
 
 
@@ -57,7 +54,7 @@ def _rows(columns: Mapping[str, Figures], beside: str, spreads: Mapping[str, Spr
         name for each in columns.values() for name, value in each.items() if value is not None
     )
     return [
-        ["Measure", *map(printable, columns), beside, "Range"],
+        ["Measure", *columns, beside, "Range"],
         *(
             [name, *(figure(name, each.get(name)) for each in columns.values()), *spread(name, spreads)]
             for name in names
@@ -77,7 +74,7 @@ def overview(measures: Measures) -> Rows:
             " v ".join(figure(name, own[it].get(name)) for it in (pair.a, pair.b)) for name in single.values()
         )
         shared = (figure(name, getattr(pair, name)) for name in between.values())
-        rows.append([printable(f"{pair.a} v {pair.b}"), *shared, *sides])
+        rows.append([f"{pair.a} v {pair.b}", *shared, *sides])
     if measures.noise:
         shared = (spread(name, measures.noise.figures)[0] for name in between.values())
         rows.append(["Noise", *shared, *(spread(name, measures.controls)[0] for name in single.values())])

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 
+from tiktok_mobile.analysis.integrity import EXAMPLES
 from tiktok_mobile.analysis.metrics.corpus import Corpus
-from tiktok_mobile.analysis.metrics.history import histories, persona_of
+from tiktok_mobile.analysis.metrics.history import control_kind, histories, persona_of
 from tiktok_mobile.analysis.metrics.summary import measure_accounts
 from tiktok_mobile.datasets.review import check_study, export_matches
 from tiktok_mobile.records import Experiment
-from tiktok_mobile.report.conduct import EXAMPLES
 from tiktok_mobile.report.result import Deviation, Report
 from tiktok_mobile.report.words import count
 from tiktok_mobile.store import Store
@@ -24,16 +24,15 @@ _FLAWS = {
 
 def add_measures(report: Report, experiment: Experiment, store: Store) -> None:
     accounts, imported = histories(experiment), "imported" in experiment.design
-    if not (accounts and imported) and not any(each.role.startswith("control") for each in accounts):
+    if not any(imported or control_kind(each.role) == "control" for each in accounts):
         return
     report.measures = measure_accounts(
         Corpus(accounts, persona_of(experiment)), accounts, export_matches(store)
     )
     names, by_kind = {each.account for each in accounts}, defaultdict(list)
     for finding in check_study(store, [experiment]):
-        if finding.account in names and (
-            imported or finding.kind != "early_stop"
-        ):  # a run's are listed already
+        listed_already = finding.kind == "early_stop" and not imported  # as `short` or `unfinished`
+        if finding.account in names and not listed_already:
             by_kind[finding.kind].append(f"{finding.account}: {finding.summary}")
     for kind, (noun, what) in _FLAWS.items():
         if found := by_kind[kind]:

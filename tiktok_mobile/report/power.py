@@ -2,7 +2,7 @@
 
 from tiktok_mobile.analysis.power import RUN_COUNTS, ContrastPower, PowerReport
 from tiktok_mobile.report import words
-from tiktok_mobile.report.terminal import align, wrap
+from tiktok_mobile.report.terminal import align, as_text, wrap
 from tiktok_mobile.report.words import count, percent
 
 HEADER = ["Contrast", "Shares", "Power", "Runs needed", "Rejects, t", "z", "False alarms, t", "z"]
@@ -23,10 +23,9 @@ def render(report: PowerReport) -> str:
     if report.dispersion:
         spreads = ", ".join(f"{name} {spread:.2g}" for name, spread in report.dispersion.items())
         notes.append(f"Variance between accounts, where independent videos give 1: {spreads}.")
-    if report.simulated:
-        notes.append(f"SIMULATED. {words.SIMULATED}")
     table = "\n".join(align([HEADER, *map(_row, report.contrasts)]))
-    return "\n\n".join([wrap(heading), table, *map(wrap, notes)])
+    paragraphs = (wrap(heading), table, *map(wrap, notes))
+    return as_text((line for each in paragraphs for line in (each, "")), report.simulated).rstrip()
 
 
 def _row(contrast: ContrastPower) -> list[str]:

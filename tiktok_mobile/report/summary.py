@@ -6,13 +6,14 @@ from statistics import fmean
 from typing import NamedTuple
 
 from tiktok_mobile.analysis.inference import judge
+from tiktok_mobile.report.answers import put_in_words
 from tiktok_mobile.report.conduct import deviations, routine_events, watch_times
-from tiktok_mobile.report.contrasts import compare, contrast_result
+from tiktok_mobile.report.contrasts import contrast_result, count_arms
 from tiktok_mobile.report.correction import correct
 from tiktok_mobile.report.evidence import Evidence, load_evidence
 from tiktok_mobile.report.measures import add_measures
 from tiktok_mobile.report.result import FeedRow, Report, RoleRow
-from tiktok_mobile.report.words import date, put_in_words
+from tiktok_mobile.report.words import date
 from tiktok_mobile.store import Store
 
 
@@ -25,6 +26,16 @@ class Analysis(NamedTuple):
 
 
 def analyse(store: Store, experiment: int | Sequence[int] | None) -> Analysis:
+    """The result of one experiment, by default the latest, or of several that share a report."""
+    analysis = judge_experiments(store, experiment)
+    for part, evidence in analysis.parts():
+        correct(part, evidence)
+        add_measures(part, evidence.experiment, store)
+    return analysis
+
+
+def judge_experiments(store: Store, experiment: int | Sequence[int] | None) -> Analysis:
+    """The counts and the verdicts alone."""
     keys = [experiment] if isinstance(experiment, int) else sorted(set(experiment or ()))
     with store.db.transaction():
         evidence = [load_evidence(store, key) for key in keys] or [load_evidence(store, None)]
@@ -34,7 +45,7 @@ def analyse(store: Store, experiment: int | Sequence[int] | None) -> Analysis:
     analysis = Analysis(report, evidence)
 
     family = [
-        (part, each, question, *compare(each, question))
+        (part, each, question, *count_arms(each, question))
         for part, each in analysis.parts()
         for question in each.plan.contrasts
     ]
@@ -43,9 +54,6 @@ def analyse(store: Store, experiment: int | Sequence[int] | None) -> Analysis:
         result = contrast_result(each, question, runs, counts, judgement)
         put_in_words(result, question, each.topic or "the topic", alpha)
         part.contrasts.append(result)
-    for part, each in analysis.parts():
-        correct(part, each)
-        add_measures(part, each.experiment, store)
     return analysis
 
 

@@ -1,7 +1,7 @@
 """The table that the terminal and the page share."""
 
 from tiktok_mobile.report.result import Report
-from tiktok_mobile.report.words import NOTHING, percent, printable
+from tiktok_mobile.report.words import NOTHING, percent
 
 
 def role_table(report: Report) -> list[list[str]]:
@@ -12,7 +12,7 @@ def role_table(report: Report) -> list[list[str]]:
     rows = [
         [
             str(row.phase),
-            printable(row.role),
+            row.role,
             str(row.feeds) if row.finished == row.feeds else f"{row.finished} of {row.feeds}",
             f"{row.videos:,}",
             NOTHING if row.on_topic is None else f"{row.on_topic:,}",

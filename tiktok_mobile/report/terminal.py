@@ -2,7 +2,7 @@
 
 import shutil
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
 
@@ -16,10 +16,13 @@ BAR = 40
 
 
 def render(report: Report) -> str:
-    lines = [line for part in report.parts for line in _experiment(part)]
-    if report.simulated:
-        lines.append(wrap(f"SIMULATED. {words.SIMULATED}"))
-    return "\n".join(lines).rstrip()
+    return as_text((line for part in report.parts for line in _experiment(part)), report.simulated).rstrip()
+
+
+def as_text(lines: Iterable[str], simulated: bool) -> str:
+    """The lines, and after them a warning if they are simulated."""
+    warning = [wrap(f"SIMULATED. {words.SIMULATED}")] if simulated else []
+    return "\n".join([*(line.rstrip() for line in lines), *warning])
 
 
 def _experiment(report: Report) -> Iterator[str]:
@@ -52,11 +55,12 @@ def _experiment(report: Report) -> Iterator[str]:
 def _roles(report: Report) -> Iterator[str]:
     bars = ["", *("▇" * round(BAR * (row.share or 0)) for row in report.roles)]
     for line, bar in zip(align(role_table(report)), bars, strict=True):
-        yield f"{line}  {bar}".rstrip()
+        yield f"{line}  {bar}"
 
 
 def align(rows: Sequence[Sequence[str]], text_columns: int = 2) -> Iterator[str]:
     """The first columns are text, and the rest are numbers."""
+    rows = [[*map(printable, row)] for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         pads = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))

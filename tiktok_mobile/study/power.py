@@ -1,18 +1,19 @@
 """Plans a design's size, on the sandbox's recommender or from a pilot study."""
 
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from tiktok_mobile.analysis.inference import Arm, Comparison
 from tiktok_mobile.analysis.plan import Plan, read_plan
-from tiktok_mobile.analysis.power import ContrastPower, PowerReport, Rates, assess, dispersion, imitate
+from tiktok_mobile.analysis.power import PowerReport, assess, dispersion, imitate
 from tiktok_mobile.errors import InputError, StudyError
 from tiktok_mobile.experiment.design import Design, load_design
 from tiktok_mobile.experiment.scenarios import scenario_design, scenarios
 from tiktok_mobile.files import validate
-from tiktok_mobile.report.contrasts import compare
+from tiktok_mobile.report.contrasts import count_arms
 from tiktok_mobile.report.evidence import load_evidence
 from tiktok_mobile.sandbox.catalogue import load_catalogue
 from tiktok_mobile.sandbox.simulation import Setting, simulate
@@ -68,10 +69,9 @@ def simulated_power(
     design: Design, setting: Setting, *, trials: int = TRIALS, target: float = TARGET, seed: int = 0
 ) -> PowerReport:
     family = simulated_counts(design, setting, trials, seed)
-    contrasts = assess(_plan(design), family, target, np.random.default_rng([seed, 1]))
     topic = design.measure.name if design.measure else setting.topic
-    sizes = design.runs, trials, design.alpha, target
-    return PowerReport(True, design.name, topic, setting.world.name, *sizes, *_headline(contrasts), contrasts)
+    about = {"simulated": True, "design": design.name, "topic": topic, "world": setting.world.name}
+    return _report(_plan(design), family, trials, target, np.random.default_rng([seed, 1]), **about)
 
 
 def pilot_power(
@@ -87,7 +87,7 @@ def pilot_power(
     with Store(folder) as store:
         evidence = load_evidence(store, None)
     plan, experiment = evidence.plan, evidence.experiment
-    seen = {question: compare(evidence, question)[1] for question in plan.contrasts}
+    seen = {question: count_arms(evidence, question)[1] for question in plan.contrasts}
     spreads = {question: spread for question in seen if (spread := dispersion(seen[question])) is not None}
     if not spreads:
         raise StudyError(
@@ -98,13 +98,9 @@ def pilot_power(
     _check_size(trials, MAX_FEEDS // (plan.runs * sum(len(each.a + each.b) for each in spreads)))
     rng = np.random.default_rng(seed)
     family = [imitate(each, seen[each], (trials, plan.runs_of(each.phase)), effect, rng) for each in spreads]
-    contrasts = assess(plan, family, target, rng)
-    return PowerReport(
-        *(experiment.simulated, experiment.name, evidence.topic, None, plan.runs, trials, plan.alpha, target),
-        *_headline(contrasts),
-        contrasts,
-        {question.name: spread for question, spread in spreads.items()},
-    )
+    about = {"simulated": experiment.simulated, "design": experiment.name, "topic": evidence.topic}
+    by_name = {question.name: spread for question, spread in spreads.items()}
+    return _report(plan, family, trials, target, rng, **about, world=None, dispersion=by_name)
 
 
 def _plan(design: Design) -> Plan:
@@ -118,6 +114,18 @@ def _check_size(trials: int, most: int) -> None:
         )
 
 
-def _headline(contrasts: list[ContrastPower]) -> tuple[str, Rates]:
+def _report(
+    plan: Plan, family: list[Comparison], trials: int, target: float, rng: np.random.Generator, **about: Any
+) -> PowerReport:
+    contrasts = assess(plan, family, target, rng)
     first = next((each for each in contrasts if each.power is not None), contrasts[0])
-    return first.name, first.rejection_rate
+    return PowerReport(
+        runs=plan.runs,
+        trials=trials,
+        alpha=plan.alpha,
+        target=target,
+        contrast=first.name,
+        rejection_rate=first.rejection_rate,
+        contrasts=contrasts,
+        **about,
+    )

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from tiktok_mobile.analysis.integrity import Finding
     from tiktok_mobile.analysis.metrics.results import Comparison
     from tiktok_mobile.records import Experiment
-    from tiktok_mobile.report import Report
     from tiktok_mobile.report.changes import Changes
+    from tiktok_mobile.report.result import Report
 
 Which = int | Sequence[int] | None
 """An experiment's id, several that share a report, or None for the latest."""
@@ -42,15 +42,16 @@ class Results:
         return self.store.experiment(experiment)
 
     def report(self, experiment: Which = None) -> "Report":
-        from tiktok_mobile.report import summarise
+        from tiktok_mobile.report.summary import analyse
 
-        return summarise(self.store, experiment)
+        return analyse(self.store, experiment).report
 
     def write_report(self, experiment: Which = None) -> Path:
         """Write the page and its figures, and return the page's path."""
-        from tiktok_mobile.report import write_report
+        from tiktok_mobile.report.page import write_page
+        from tiktok_mobile.report.summary import analyse
 
-        return write_report(self.store, experiment)
+        return write_page(analyse(self.store, experiment), self.store.folder)
 
     def check(self) -> "list[Finding]":
         from tiktok_mobile.datasets.review import check_study

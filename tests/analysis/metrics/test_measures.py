@@ -1,7 +1,8 @@
 """Each measure against its definition, written out the slow way."""
 
 import random
-from itertools import combinations, permutations, product
+from itertools import combinations, permutations, product, starmap
+from operator import eq
 from statistics import fmean
 
 import msgspec
@@ -32,16 +33,18 @@ def visits(role, run, *ids):
 
 
 @settings(max_examples=60)
-@given(posts, posts)
-def test_pairwise_measures(a, b):
+@given(posts, posts, st.integers(0, 2), st.integers(1, 6))
+def test_pairwise_measures(a, b, start, stop):
     assert pairs.pairwise_jaccard(a, b) == pytest.approx(
         fmean(len(x & y) / (len(x | y) or 1) for x, y in product(a, b))
     )
-    matcher = pairs.Matcher(frozenset().union(*a, *b))
-    for substring, alike in ((False, str.__eq__), (True, lambda s, t: s in t or t in s)):
-        for other, couples in ((b, product(a, b)), (None, permutations(a, 2))):
-            expected = fmean(any(alike(s, t) for s, t in product(x, y)) for x, y in couples)
-            assert matcher.match(a, other, substring) == pytest.approx(expected)
+    matcher, ways = pairs.Matcher(frozenset().union(*a, *b)), {False: eq, True: lambda s, t: s in t or t in s}
+    for part, substring, other in product((slice(None), slice(start, stop)), ways, (b, None)):
+        couples = [*(product(a[part], b[part]) if other else permutations(a[part], 2))]
+        hits = [any(starmap(ways[substring], product(x, y))) for x, y in couples]
+        countable = couples and any(a[part]) and any((other or a)[part])
+        share = matcher.partners(a, other, substring).share(part)
+        assert share == (pytest.approx(fmean(hits)) if countable else None)
 
 
 def test_generic_tags_go_and_interests_stay():
@@ -75,6 +78,14 @@ def test_dice_is_set_beside_the_noise():
     assert not result.noise.same_run
     twin = visits("control-2", 1, "a")
     assert noise_pairs([*others, twin]) == [(control, twin)]
+
+
+def test_numbered_baselines_are_twins_and_other_baselines_are_not():
+    first, second, cloned, watcher = (
+        visits(role, 1, "a") for role in ("baseline-1", "baseline-2", "cloned-baseline", "baseline-watcher")
+    )
+    assert noise_pairs([first, cloned, watcher, second]) == [(first, second)]
+    assert cloned.is_control and not watcher.is_control
 
 
 def test_popularity_compares_the_ends_and_fits_a_trend():

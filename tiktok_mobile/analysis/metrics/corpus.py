@@ -1,6 +1,6 @@
 """Every measure of one feed and of two, over accounts that share their tags' vectors and their buckets."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from operator import attrgetter
 
 from tiktok_mobile.analysis.metrics import pairs
@@ -31,7 +31,7 @@ class Corpus:
         self._vectors = {each: space.vectors(each.tags) for each in accounts}
 
     def between(self, a: History, b: History) -> Pairing:
-        some_a, some_b = pairs.sample(a.tags), pairs.sample(b.tags, seed=1)
+        exact, loose = (self._matches(a.tags, b.tags, substring) for substring in (False, True))
         length = min(len(a.tags), len(b.tags))
         return Pairing(
             a=a.account,
@@ -40,17 +40,17 @@ class Corpus:
             creator_jaccard=pairs.jaccard(a.sets["creator"], b.sets["creator"]),
             sound_jaccard=pairs.jaccard(a.sets["sound"], b.sets["sound"]),
             hashtag_jaccard=pairs.jaccard(a.sets["hashtag"], b.sets["hashtag"]),
-            pairwise_jaccard=pairs.pairwise_jaccard(some_a, some_b),
-            pairwise_match=self._matcher.match(some_a, some_b, substring=False),
-            pairwise_match_substring=self._matcher.match(some_a, some_b, substring=True),
+            pairwise_jaccard=pairs.pairwise_jaccard(pairs.sample(a.tags), pairs.sample(b.tags, seed=1)),
+            pairwise_match=exact(slice(None)),
+            pairwise_match_substring=loose(slice(None)),
             feed_coverage=pairs.feed_coverage(a.tags, b.sets["hashtag"]),
             feed_coverage_reverse=pairs.feed_coverage(b.tags, a.sets["hashtag"]),
             semantic_similarity=mean_cosine(self._vectors[a], self._vectors[b]),
             sampled=max(len(a.tags), len(b.tags)) > pairs.MAX_PAIRED,
             dice={facet: _dice(a, b, facet) for facet in FACETS},
             across={
-                "match_across": self._match(a.tags, b.tags, length, substring=False),
-                "match_across_substring": self._match(a.tags, b.tags, length, substring=True),
+                "match_across": along(exact, length, self.bucket),
+                "match_across_substring": along(loose, length, self.bucket),
             },
         )
 
@@ -59,8 +59,8 @@ class Corpus:
         counts = {name: list(map(attrgetter(field), feed.items)) for name, field in _COUNTS.items()}
         # A GDPR export's history has ids alone, and its counts are unknown rather than zero.
         series = {name: self._mean(each, relative=True) for name, each in counts.items() if any(each)}
-        series["match_within"] = self._match(feed.tags, None, length, substring=False)
-        series["match_within_substring"] = self._match(feed.tags, None, length, substring=True)
+        for name, substring in (("match_within", False), ("match_within_substring", True)):
+            series[name] = along(self._matches(feed.tags, None, substring), length, self.bucket)
         series["semantic_within"] = along(lambda part: mean_cosine(vectors[part]), length, self.bucket)
         if self.persona and any(feed.tags):
             series["interest_share"] = self._mean(of_interest(feed.tags, self.persona))
@@ -72,13 +72,20 @@ class Corpus:
             lambda part: ratio(sum(numbers[part]), len(numbers[part])), len(numbers), self.bucket, relative
         )
 
-    def _match(self, a: Sequence[Tags], b: Sequence[Tags] | None, length: int, substring: bool) -> Series:
-        def measure(part: slice) -> float | None:
-            most = pairs.MAX_PAIRED if part == slice(0, length) else MAX_ALONG
-            other = None if b is None else pairs.sample(b[part], most, seed=1)
-            return self._matcher.match(pairs.sample(a[part], most), other, substring)
+    def _matches(
+        self, a: Sequence[Tags], b: Sequence[Tags] | None, substring: bool
+    ) -> Callable[[slice], float | None]:
+        """The pairwise match of any stretch. Feeds are paired once or, if too long for that, a sample at a time."""
+        if max(len(a), len(b or ())) <= pairs.MAX_PAIRED:
+            return self._matcher.partners(a, b, substring).share
+        wholes = slice(None), slice(0, min(len(a), len(a if b is None else b)))
 
-        return along(measure, length, self.bucket)
+        def sampled(part: slice) -> float | None:
+            most = pairs.MAX_PAIRED if part in wholes else MAX_ALONG
+            other = None if b is None else pairs.sample(b[part], most, seed=1)
+            return self._matcher.partners(pairs.sample(a[part], most), other, substring).share()
+
+        return sampled
 
 
 def _dice(a: History, b: History, facet: Facet) -> Dice:

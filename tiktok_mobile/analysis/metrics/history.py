@@ -1,5 +1,6 @@
 """An account's feed over all its visits, and which accounts are compared with which."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,12 @@ from tiktok_mobile.analysis.metrics.tags import FACETS, Facet, Tags, clean_tags,
 from tiktok_mobile.records import Experiment, Impression, Item, Video
 
 MAX_NOISE_PAIRS = 15
+
+
+def control_kind(role: str) -> str | None:
+    """What a control's role shares with its twins', such as `baseline` for `baseline-2`. None for other roles."""
+    found = re.fullmatch(r"(control).*|(.*baseline)(?:-\d+)?", role)
+    return (found[1] or found[2]) if found else None
 
 
 @dataclass(eq=False)
@@ -27,7 +34,7 @@ class History:
 
     @property
     def is_control(self) -> bool:
-        return self.role.startswith("control") or self.role.endswith("baseline")
+        return control_kind(self.role) is not None
 
     @cached_property
     def items(self) -> list[Item]:
@@ -91,8 +98,7 @@ def noise_pairs(accounts: Sequence[History]) -> list[Pair]:
     """Pairs of like controls: within a run if there are any, since those share its hours, or else across runs."""
     twins, repeats = defaultdict(list), defaultdict(list)
     for each in accounts:
-        if each.is_control:
-            kind = "control" if each.role.startswith("control") else each.role
+        if kind := control_kind(each.role):
             twins[kind, each.run].append(each)
             repeats[kind].append(each)
     together = [pair for group in twins.values() for pair in combinations(group, 2)]

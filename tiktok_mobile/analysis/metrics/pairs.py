@@ -4,6 +4,9 @@ import random
 from collections import defaultdict
 from collections.abc import Sequence
 from collections.abc import Set as AbstractSet
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
 
 import numpy as np
 
@@ -57,33 +60,42 @@ def _places(posts: Sequence[Tags]) -> dict[str, list[int]]:
     return places
 
 
+class Partners(NamedTuple):
+    """Which videos of `b` match each of `a`. Without `b`, it is `a` itself."""
+
+    a: Sequence[Tags]
+    b: Sequence[Tags] | None
+    bits: list[int]
+
+    def share(self, part: slice = slice(None)) -> float | None:
+        """The share of pairs that match, in the same stretch of both feeds."""
+        a = self.a[part]
+        b = a if self.b is None else self.b[part]
+        if not any(a) or not any(b):
+            return None
+        stretch = ((1 << len(b)) - 1) << (part.start or 0)
+        matches = sum((bits & stretch).bit_count() for bits in self.bits[part])
+        if self.b is None:  # a tagged video matches itself
+            return ratio(matches - sum(map(bool, a)), len(a) * (len(a) - 1))
+        return matches / (len(a) * len(b))
+
+
 class Matcher:
-    """Counts the pairs of videos that have a tag in common. A set of videos is the bits of an integer."""
+    """Finds the pairs of videos that have a tag in common. A set of videos is the bits of an integer."""
 
     def __init__(self, vocabulary: AbstractSet[str]) -> None:
         self._vocabulary = vocabulary
         self._starts = {tag[:end] for tag in vocabulary for end in range(1, len(tag) + 1)}
         self._parts: dict[str, list[str]] = {}
 
-    def match(self, a: Sequence[Tags], b: Sequence[Tags] | None, substring: bool) -> float | None:
-        """The share of pairs that match: between `a` and `b` or, without `b`, within `a`."""
+    def partners(self, a: Sequence[Tags], b: Sequence[Tags] | None, substring: bool) -> Partners:
         holders: dict[str, int] = defaultdict(int)
         for place, tags in enumerate(a if b is None else b):
             for tag in tags:
                 holders[tag] |= 1 << place
-        if not holders or not any(a):
-            return None
         if substring:
             holders = self._related(frozenset().union(*a), holders)
-        matches = 0
-        for tags in a:
-            partners = 0
-            for tag in tags:
-                partners |= holders[tag]
-            matches += partners.bit_count()
-        if b is None:
-            return ratio(matches - sum(map(bool, a)), len(a) * (len(a) - 1))
-        return ratio(matches, len(a) * len(b))
+        return Partners(a, b, [reduce(or_, map(holders.__getitem__, tags), 0) for tags in a])
 
     def _related(self, tags: Tags, holders: dict[str, int]) -> dict[str, int]:
         """For each of `tags`, the videos with a tag that holds it or lies within it."""
