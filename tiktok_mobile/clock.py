@@ -5,8 +5,6 @@ import time
 from collections.abc import Iterator
 from typing import Protocol
 
-POLL_SECONDS = 0.05
-
 
 class Clock(Protocol):
     def now_ms(self) -> int: ...
@@ -17,8 +15,11 @@ class Clock(Protocol):
     def patience(self, at_ms: int) -> float | None:
         """How many real seconds a caller may block before this clock passes `at_ms`. None is no limit."""
 
+    def pause(self, duration_ms: int, stop: threading.Event | None = None) -> None:
+        self.sleep_until(self.now_ms() + duration_ms, stop)
 
-class SystemClock:
+
+class SystemClock(Clock):
     def now_ms(self) -> int:
         return time.time_ns() // 1_000_000
 
@@ -33,11 +34,11 @@ class SystemClock:
 
 
 def polls(seconds: float) -> Iterator[None]:
-    """Yields at once, then at short intervals of real time, for that long."""
-    deadline = time.monotonic() + seconds
+    """Yields at once, then ever less often, until that much real time has passed."""
+    start = time.monotonic()
     yield
-    while time.monotonic() < deadline:
-        time.sleep(POLL_SECONDS)
+    while (waited := time.monotonic() - start) < seconds:
+        time.sleep(min(0.02 + waited / 10, 1))
         yield
 
 

@@ -4,7 +4,6 @@ import atexit
 import http.client
 import shlex
 import socket
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -20,15 +19,6 @@ Result = TypeVar("Result")
 
 UI_SECONDS = 20
 SHELL_SECONDS = 60
-
-
-def waiting(seconds: float) -> Iterator[None]:
-    """Yields at once, then ever less often, until that much real time has passed. For boots and restarts."""
-    start = time.monotonic()
-    yield
-    while (waited := time.monotonic() - start) < seconds:
-        time.sleep(min(0.01 + waited / 10, 1))
-        yield
 
 
 class _Socket(socket.socket):

@@ -58,16 +58,9 @@ class App:
         `popups` is the kind of event that they are recorded as.
         """
         for _ in polls(self.profile.gestures.patience_seconds):
-            screen = self.dump()
-            while popup := self._popup(screen):
-                self.inbox.note(popups, popup.get("text") or popup.get("content-desc", ""))
-                self.tap(popup)
-                before, screen = popup, self.dump()
-                if self._popup(screen) == before:
-                    break  # still fading
-            else:
-                if (node := screen.find(wanted)) and not screen.find(without):
-                    return screen, node
+            screen = self._past_popups(popups)
+            if screen and (node := screen.find(wanted)) and not screen.find(without):
+                return screen, node
             self.inbox.check()
             if self.phone.pid(self.package) is None:
                 raise DeviceError(
@@ -78,6 +71,17 @@ class App:
             "mend the selectors in the app profile. `tmobile doctor` tests them."
         )
 
+    def _past_popups(self, kind: str) -> Screen | None:
+        """None if one that was dismissed is still fading, or has come back."""
+        dismissed: list[Node] = []
+        while popup := self._popup(screen := self.dump()):
+            if popup in dismissed:
+                return None
+            self.inbox.note(kind, popup.get("text") or popup.get("content-desc", ""))
+            self.tap(popup)
+            dismissed.append(popup)
+        return screen
+
     def _popup(self, screen: Screen) -> Node | None:
         # A challenge has a Close button too, and must not be taken for a pop-up.
         for trouble in ("challenge", "ban", "logout"):
@@ -87,6 +91,3 @@ class App:
 
     def press(self, what: str, selector: Selector) -> None:
         self.tap(self.wait_for(what, selector)[1])
-
-    def pause(self, duration_ms: int) -> None:
-        self.inbox.clock.sleep_until(self.inbox.clock.now_ms() + duration_ms)

@@ -12,9 +12,10 @@ from pathlib import Path
 
 import psutil
 
-from tiktok_mobile.android.adb import Phone, waiting
+from tiktok_mobile.android.adb import Phone
 from tiktok_mobile.android.sdk import Sdk, read_properties, tail, write_properties
 from tiktok_mobile.android.settings import MAX_DEVICES, AndroidSettings, load_avd_profile
+from tiktok_mobile.clock import polls
 from tiktok_mobile.errors import DeviceError, InputError
 from tiktok_mobile.files import open_private
 
@@ -161,7 +162,7 @@ class Emulators:
     def _await_boot(self, name: str, running: Running, phone: Phone) -> None:
         seconds = self._settings.boot_seconds
         problem = f"didn't boot within {seconds:g} s"
-        for _ in waiting(seconds):
+        for _ in polls(seconds):
             if not running.alive():
                 problem = "exited while booting"
                 break
@@ -181,7 +182,7 @@ class Emulators:
         with suppress(DeviceError), closing(Phone(self.sdk.server(), running.serial)) as phone:
             phone.run("sync")  # a login that is still in the page cache would be lost
             self.sdk.adb(phone, "emu", "kill")
-            for _ in waiting(STOP_SECONDS):
+            for _ in polls(STOP_SECONDS):
                 if not running.alive():
                     break
         self._kill(name, running)

@@ -8,10 +8,11 @@ from typing import Any
 
 import frida
 
-from tiktok_mobile.android.adb import Phone, waiting
+from tiktok_mobile.android.adb import Phone
 from tiktok_mobile.android.relay import Relay
 from tiktok_mobile.android.sdk import tail
 from tiktok_mobile.android.system import SCRATCH, System
+from tiktok_mobile.clock import polls
 from tiktok_mobile.errors import DeviceError, InputError
 from tiktok_mobile.files import read_bytes
 
@@ -66,7 +67,7 @@ def serving(system: System, path: Path | None, open_device: FridaDevice) -> Iter
     # Closing its shell ends it, except under su.
     system.will_undo(["killall", PROGRAM], this_boot=True)
     with phone.keep_running(*system.as_root(program, "-l", f"127.0.0.1:{PORT}")):
-        if not any(phone.listens(PORT) for _ in waiting(min(START_SECONDS, system.seconds))):
+        if not any(phone.listens(PORT) for _ in polls(min(START_SECONDS, system.seconds))):
             raise DeviceError(
                 f"frida-server started on {system.name} and doesn't answer. Restart the device."
             )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from tiktok_mobile.android.adb import AdbServer, Phone, waiting
+from tiktok_mobile.android.adb import AdbServer, Phone
 from tiktok_mobile.android.apk import Apk
 from tiktok_mobile.android.emulators import Emulators
 from tiktok_mobile.android.fleet import Step, unwatched
@@ -14,6 +14,7 @@ from tiktok_mobile.android.notes import Notebook
 from tiktok_mobile.android.reset import clear_app, reset_ad_id
 from tiktok_mobile.android.settings import AndroidSettings
 from tiktok_mobile.android.system import SCRATCH, System
+from tiktok_mobile.clock import polls
 from tiktok_mobile.errors import DeviceError, InputError, StudyError
 from tiktok_mobile.profile import Names
 
@@ -81,7 +82,7 @@ class Pool:
                 held.callback(self.emulators.stop, name)
             return Phone(self.sdk.server(), running.serial)
         phone = Phone(self._server(name), self.borrowed[name].serial)
-        if any(phone.booted() for _ in waiting(min(RECONNECT_SECONDS, self.settings.boot_seconds))):
+        if any(phone.booted() for _ in polls(min(RECONNECT_SECONDS, self.settings.boot_seconds))):
             return phone
         state = self.state(name)
         fix = STATE_FIXES.get(state, "Wait until it has booted, or reconnect it.")

@@ -5,8 +5,8 @@ import re
 import time
 from collections.abc import Callable, Collection
 
-from tiktok_mobile.android.adb import waiting
 from tiktok_mobile.android.system import System
+from tiktok_mobile.clock import polls
 from tiktok_mobile.errors import DeviceError
 
 PLAY_SERVICES = "com.google.android.gms"
@@ -54,7 +54,7 @@ def reset_ad_id(system: System, tell: Callable[[str], None]) -> None:
     system.shell("rm", "-f", AD_ID_FILE)
     system.run("am", "start", "-a", AD_SETTINGS)  # the next one is made when something asks for it
     ask_at: float | None = time.monotonic() + min(UNAIDED_SECONDS, system.seconds / 2)
-    for _ in waiting(system.seconds):
+    for _ in polls(system.seconds):
         if not (fault := _fault(ad_id := _read_ad_id(system), before, used)):
             system.notes.ad_ids += map(_digest, filter(None, (before, ad_id)))
             system.save()

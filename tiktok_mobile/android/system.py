@@ -9,8 +9,9 @@ from functools import cached_property
 
 from cryptography import x509
 
-from tiktok_mobile.android.adb import Phone, waiting
+from tiktok_mobile.android.adb import Phone
 from tiktok_mobile.android.notes import Notebook, Undo
+from tiktok_mobile.clock import polls
 from tiktok_mobile.errors import DeviceError
 
 SCRATCH = "/data/local/tmp"
@@ -54,7 +55,7 @@ class System:
         self.notes.rooted = True
         self.save()
         answer = self.phone.service("root")
-        for _ in waiting(0 if "cannot" in answer else self.seconds):
+        for _ in polls(0 if "cannot" in answer else self.seconds):
             with suppress(DeviceError):  # it drops off adb meanwhile
                 if self.phone.shell("id", "-u") == "0":
                     return "through adb root"
@@ -104,7 +105,7 @@ class System:
             self.save()
 
     def _await_restart(self) -> None:
-        if not any(self.phone.booted() for _ in waiting(self.seconds)):
+        if not any(self.phone.booted() for _ in polls(self.seconds)):
             raise DeviceError(f"{self.name} didn't come back after its language changed. Restart it.")
 
     # Changes

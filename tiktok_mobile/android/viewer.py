@@ -8,23 +8,17 @@ from tiktok_mobile.android.screen import Screen
 from tiktok_mobile.clock import polls
 from tiktok_mobile.errors import DeviceError
 from tiktok_mobile.records import ActionKind, Source
-from tiktok_mobile.viewer import Served, Sighting
-
-SWIPES = 4
-"""How often to swipe at a screen that doesn't move. A pop-up swallows one, and so does a page that is loading."""
+from tiktok_mobile.viewer import Served, Sighting, Viewer
 
 
-class AppViewer:
+class AppViewer(Viewer):
     def __init__(self, app: App, sync: Callable[[], object]) -> None:
         """`sync` returns once all the traffic that has passed the proxy is in the inbox."""
+        super().__init__(app.inbox.account, app.inbox.note)
         self._app, self._sync = app, sync
         self._inbox, self._clock, self._selectors = app.inbox, app.inbox.clock, app.selectors
-        self._source: Source = "feed"
+        self._gestures = app.profile.gestures
         self._screen: Screen
-        self._anchor: Served | None = None
-        """The last item that was recognised."""
-        self._moved: Sighting | None = None
-        """Set when an action has already taken the feed to its next item."""
 
     def open_feed(self) -> Sighting:
         since_ms = self._clock.now_ms()
@@ -48,10 +42,10 @@ class AppViewer:
         return self._arrive("search", since_ms)
 
     def _arrive(self, source: Source, since_ms: int) -> Sighting:
-        self._source, self._anchor, self._moved = source, None, None
+        self._enter(source)
         self._screen = self._player()
         self._sync()
-        return self._sighting(self._identify(self._screen), since_ms)
+        return self._sighted(self._identify(self._screen), self._screen.kind, since_ms)
 
     def _player(self) -> Screen:
         return self._app.wait_for("a video", self._selectors.player)[0]
@@ -59,13 +53,9 @@ class AppViewer:
     def _identify(self, screen: Screen) -> Served | None:
         return self._inbox.find(lambda it: it.source == self._source and screen.shows(it.item), self._anchor)
 
-    def _sighting(self, served: Served | None, since_ms: int) -> Sighting:
-        self._anchor = served or self._anchor
-        return Sighting(served, served.item.kind if served else self._screen.kind, since_ms)
-
     def _look(self, since_ms: int, *, swiped: bool) -> Sighting | None:
         """What the screen has moved on to, or None if it hasn't."""
-        self._app.pause(self._app.profile.gestures.settle_ms)
+        self._clock.pause(self._gestures.settle_ms)
         screen = self._player()
         unchanged = screen.same_as(self._screen)
         served = self._identify(screen)
@@ -78,29 +68,19 @@ class AppViewer:
             if not (is_next or (served and served.played_ms is not None)):
                 return None
         self._screen = screen
-        return self._sighting(served, since_ms)
+        return self._sighted(served, screen.kind, since_ms)
 
-    def advance(self) -> Sighting:
-        if moved := self._moved:
-            self._moved = None
-            return moved
+    def _nudge(self, attempt: int) -> Sighting | None:
         width, height = self._screen.size
         path = (width // 2, height * 7 // 10, width // 2, height * 2 // 10)
-        for attempt in range(SWIPES):
-            self._app.pause(500 * attempt)
-            since_ms = self._clock.now_ms()
-            # With its reply lost, only the screen can say whether the swipe happened.
-            with suppress(DeviceError):
-                self._app.phone.ui(
-                    "swipe", lambda ui: ui.swipe(*path, steps=self._app.profile.gestures.swipe_steps)
-                )
-            if sighting := self._look(since_ms, swiped=True):
-                return sighting
+        self._clock.pause(500 * attempt)
+        since_ms = self._clock.now_ms()
+        # With its reply lost, only the screen can say whether the swipe happened.
+        with suppress(DeviceError):
+            self._app.phone.ui("swipe", lambda ui: ui.swipe(*path, steps=self._gestures.swipe_steps))
+        if not (sighting := self._look(since_ms, swiped=True)):
             self._inbox.check()
-            self._inbox.note("stall", "the screen didn't move after a swipe")
-        raise DeviceError(
-            f"The feed on {self._app.phone.serial} doesn't move. Check the device's connection with `tmobile doctor`."
-        )
+        return sighting
 
     def act(self, kind: ActionKind) -> bool:
         selectors = self._selectors
@@ -109,21 +89,19 @@ class AppViewer:
             return False  # never act on an item other than the one that was judged
         if kind == "not_interested":
             return self._reject(screen)
-        # A second tap would take a like back, so one that is already there is left alone.
-        button = (
-            None if kind == "like" and screen.find(selectors.liked) else screen.find(getattr(selectors, kind))
-        )
-        if button is None:
+        if kind == "like" and screen.find(selectors.liked):
+            return False  # a second tap would take it back
+        if not (button := screen.find(selectors.like if kind == "like" else selectors.follow)):
             return False
         self._app.tap(button)
-        self._app.pause(self._app.profile.gestures.settle_ms)
+        self._clock.pause(self._gestures.settle_ms)
         after = self._player()
         return bool(after.find(selectors.liked)) if kind == "like" else not after.find(selectors.follow)
 
     def _reject(self, screen: Screen) -> bool:
         app, selectors = self._app, self._selectors
         width, height = screen.size
-        seconds = app.profile.gestures.long_press_ms / 1000
+        seconds = self._gestures.long_press_ms / 1000
         app.phone.ui("long press", lambda ui: ui.long_click(width // 2, height * 4 // 10, seconds))
         # A friend suggestion has a button with the same words, so the sheet must be open first.
         menus = (app.dump() for _ in polls(2))
@@ -146,5 +124,5 @@ class AppViewer:
                     app.back()
         app.press("the tab that parks it", self._selectors.park)
         app.wait_for("a screen without video", self._selectors.park, without=self._selectors.player)
-        app.pause(app.profile.gestures.report_ms)
+        self._clock.pause(self._gestures.report_ms)
         self._sync()

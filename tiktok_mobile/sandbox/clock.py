@@ -10,7 +10,7 @@ from tiktok_mobile.clock import Clock, SystemClock
 _TIME = struct.Struct("q")
 
 
-class VirtualClock:
+class VirtualClock(Clock):
     """Sleeping moves it on, and nothing else does. It starts at the real time, and lasts between commands."""
 
     def __init__(self, path: Path) -> None:

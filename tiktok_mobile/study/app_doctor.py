@@ -11,6 +11,7 @@ from tiktok_mobile.capture.diagnosis import require_connections, require_feed, r
 from tiktok_mobile.clock import polls
 from tiktok_mobile.cloning.fetch import fetch_feed
 from tiktok_mobile.errors import DeviceError, InputError, NeedsPerson
+from tiktok_mobile.study.app_driver import require_app_files
 from tiktok_mobile.study.devices import open_pool
 from tiktok_mobile.study.probe import Probe, probing
 from tiktok_mobile.study.settings import Settings
@@ -55,8 +56,7 @@ def walk_app(study: Study, account: str | None, step: Step) -> None:
 
 
 def _check_profile(study: Study) -> str:
-    codec = study.codec
-    _ = codec.feed_request, codec.feed_response  # each raises if it is amiss
+    require_app_files(codec := study.codec)
     return f"{Path(codec.profile.name).name}, {'with' if codec.dictionary else 'without'} a zstd dictionary"
 
 

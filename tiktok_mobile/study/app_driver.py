@@ -18,6 +18,11 @@ from tiktok_mobile.study.app_session import AppSession
 from tiktok_mobile.traffic.codec import Codec
 
 
+def require_app_files(codec: Codec) -> None:
+    """Load the schema and the dictionary now, since each raises if it is amiss."""
+    _ = codec.feed_request, codec.feed_response, codec.dictionary
+
+
 class AppDriver:
     def __init__(self, store: Store, codec: Codec, fleet: Fleet) -> None:
         self._store, self._codec, self.fleet = store, codec, fleet
@@ -36,11 +41,7 @@ class AppDriver:
             self._codec.profile.selectors_for(language)
         for region in regions:
             self.fleet.upstream(Account("", region=region))
-        _ = (
-            self._codec.feed_request,
-            self._codec.feed_response,
-            self._codec.dictionary,
-        )  # each raises if it is amiss
+        require_app_files(self._codec)
 
     def provide(self, name: str) -> str:
         return self.fleet.provide(name)

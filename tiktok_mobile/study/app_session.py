@@ -11,14 +11,13 @@ from tiktok_mobile.android.viewer import AppViewer
 from tiktok_mobile.capture.diagnosis import require_connections, require_feed, require_trust
 from tiktok_mobile.capture.inbox import Inbox
 from tiktok_mobile.capture.proxy import Listener
-from tiktok_mobile.clock import polls
 from tiktok_mobile.cloning.client import Member, SignedClient
 from tiktok_mobile.cloning.recording import learn_identity
 from tiktok_mobile.cloning.undo import undo
 from tiktok_mobile.errors import DeviceError, NeedsPerson
 from tiktok_mobile.records import Target
+from tiktok_mobile.study.driver import note_attended, while_signing_in
 
-SIGN_IN_SECONDS = 1800
 FIRST_TRAFFIC_PATIENCE = 6
 """Times the profile's patience. A first launch may send nothing until a person accepts its terms."""
 
@@ -56,7 +55,7 @@ class AppSession:
     def sign_in(self, tell: Callable[[str], None]) -> dict[str, str]:
         self.app.restart()
         serial, start, told = self.app.phone.serial, time.monotonic(), False
-        for _ in polls(SIGN_IN_SECONDS):
+        for _ in while_signing_in(self.inbox.account, "identity.signed_in_cookie in the app profile"):
             self.sync()
             # The screen is the person's until the traffic shows a session, so nothing is tapped before that.
             if self.inbox.signed_in and self._onboarded():
@@ -67,11 +66,6 @@ class AppSession:
                 told = True
             if waited > FIRST_TRAFFIC_PATIENCE * self.app.profile.gestures.patience_seconds:
                 self._require_traffic()
-        else:
-            raise DeviceError(
-                f"Nobody signed in on {serial} within {SIGN_IN_SECONDS // 60} minutes. Repeat the command; if you "
-                "did sign in, mend identity.signed_in_cookie in the app profile."
-            )
         self.park()
         require_feed(self.listener.counts(), self.inbox)
         return learn_identity(self._member.codec, self._member.recording()).lasting()
@@ -107,8 +101,7 @@ class AppSession:
                 time.sleep(1)
         self.app.stop()
         self.sync()
-        if played := self.inbox.reconcile("other"):
-            self.inbox.note("attended", f"{played} played while a person had the screen, and aren't counted")
+        note_attended(self.inbox)
 
     def park(self) -> None:
         self.viewer.park()

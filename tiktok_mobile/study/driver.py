@@ -5,10 +5,27 @@ from contextlib import AbstractContextManager
 from typing import Protocol
 
 from tiktok_mobile.capture.inbox import Inbox
-from tiktok_mobile.clock import Clock
+from tiktok_mobile.clock import Clock, polls
 from tiktok_mobile.cloning.client import Member, SignedClient
+from tiktok_mobile.errors import DeviceError
 from tiktok_mobile.records import Account, Target
 from tiktok_mobile.viewer import Viewer
+
+SIGN_IN_SECONDS = 1800
+
+
+def while_signing_in(account: str, cookie_setting: str) -> Iterator[None]:
+    """Polls for as long as a person is given to sign in, and then raises."""
+    yield from polls(SIGN_IN_SECONDS)
+    raise DeviceError(
+        f"Nobody signed in as {account} within {SIGN_IN_SECONDS // 60} minutes. Repeat the command; if you did "
+        f"sign in, mend {cookie_setting}."
+    )
+
+
+def note_attended(inbox: Inbox) -> None:
+    if played := inbox.reconcile("other"):
+        inbox.note("attended", f"{played} played while a person had the screen, and aren't counted")
 
 
 class Session(Protocol):
@@ -24,9 +41,6 @@ class Session(Protocol):
 
     def undo(self, targets: Collection[Target]) -> Iterator[Target]:
         """Yield each like or follow once it is taken back."""
-
-    def sync(self) -> None:
-        """Return once all the traffic so far is recorded. Raise if it no longer can be."""
 
 
 class Driver(Protocol):

@@ -82,7 +82,7 @@ class _Chain:
         self._wait(
             lambda: tab.peek(screen.card).moved, "The feed doesn't move", "gestures.next_key or [card]"
         )
-        tab.pause(2 * tab.profile.gestures.settle_ms)
+        tab.inbox.clock.pause(2 * tab.profile.gestures.settle_ms)
 
     def selectors(self) -> str:
         missing = {"card.player", *(f"selectors.{name}" for name in BUTTONS)}

@@ -7,12 +7,13 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, NoReturn
 
 from tiktok_mobile.capture.inbox import Inbox
-from tiktok_mobile.clock import Clock, SystemClock, polls
+from tiktok_mobile.clock import Clock, SystemClock
 from tiktok_mobile.cloning.client import Member
-from tiktok_mobile.errors import DeviceError, InputError, StudyError, TmobileError
+from tiktok_mobile.errors import InputError, StudyError, TmobileError
 from tiktok_mobile.files import open_private
 from tiktok_mobile.records import Account, Target
 from tiktok_mobile.store.captures import FlowFile, next_capture_file
+from tiktok_mobile.study.driver import note_attended, while_signing_in
 from tiktok_mobile.web.browser import Engine, Launch, browser_version, check_display, find_browser
 from tiktok_mobile.web.codec import WebCodec
 from tiktok_mobile.web.profile import load_web_profile
@@ -25,14 +26,13 @@ if TYPE_CHECKING:
     from tiktok_mobile.study.study import Study
 
 MAX_BROWSERS = 16
-SIGN_IN_SECONDS = 1800
 
 
 class WebSession:
     def __init__(self, member: Member, tab: Tab, password: str | None) -> None:
         """`password` is that of the sandbox's stand-in person. We never have a real one."""
         self._member, self.tab, self._password = member, tab, password
-        self.viewer, self.sync = WebViewer(tab), tab.sync
+        self.viewer = WebViewer(tab)
 
     def open_login(self) -> None:
         self.tab.open(
@@ -54,11 +54,10 @@ class WebSession:
         """The window is the person's until the feed is there, so nothing is clicked before that."""
         tab, name = self.tab, self.tab.inbox.account
         tell(f"Sign up or log in as {name} in the browser's window, solve any challenge, and go to For You.")
-        screens = (tab.peek() for _ in polls(SIGN_IN_SECONDS) if tab.signed_in())
-        if not any(it.card and not it.found.keys() & {"challenge", "logout"} for it in screens):
-            raise DeviceError(
-                f"Nobody signed in as {name} within {SIGN_IN_SECONDS // 60} minutes. Try again."
-            )
+        for _ in while_signing_in(name, "signed_in_cookie in a web profile"):
+            screen = tab.peek()
+            if tab.signed_in() and screen.card and screen.found.keys().isdisjoint({"challenge", "logout"}):
+                return
 
     def client(self) -> NoReturn:
         raise StudyError(
@@ -128,15 +127,12 @@ class WebDriver:
 
     def attend(self, member: Member, inbox: Inbox, tell: Callable[[str], None]) -> None:
         check_display()
-        try:
-            with self.connect(member, inbox, visible=True) as session:
-                session.open_login()
-                tell(
-                    f"The window is {inbox.account}'s. Keep to its first tab, and close it when you are done."
-                )
+        with self.connect(member, inbox, visible=True) as session:
+            session.open_login()
+            tell(f"The window is {inbox.account}'s. Keep to its first tab, and close it when you are done.")
+            with suppress(KeyboardInterrupt):
                 session.tab.wait_until_closed()
-        finally:
-            inbox.reconcile("other")
+        note_attended(inbox)
 
     @contextmanager
     def _route(self, account: Account) -> Iterator[tuple[str | None, str | None]]:

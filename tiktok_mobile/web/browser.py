@@ -46,10 +46,9 @@ FIXES = {
 
 
 def find_browser(named: str | None) -> str:
-    if path := next(
-        filter(None, map(shutil.which, [os.path.expanduser(named)] if named else BROWSERS)), None
-    ):
-        return path
+    for program in [os.path.expanduser(named)] if named else BROWSERS:
+        if path := shutil.which(program):
+            return path
     if named:
         raise InputError(f"{named} is not a program. Mend browser under [web] in tmobile.toml.")
     raise InputError(

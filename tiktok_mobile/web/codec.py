@@ -48,9 +48,8 @@ class WebCodec:
     def _refusal(self, response: Response | None, is_api: bool) -> Refusal | None:
         if response and response.status == 200 and not is_api:
             return None
-        return self._codec.refusal(
-            response, "stats"
-        )  # every answer of the site is plain JSON, as that one's is
+        # Every answer of the site is plain JSON, as those of the app's `stats` are.
+        return self._codec.refusal(response, "stats")
 
     @staticmethod
     def _page(body: bytes, endpoint: Endpoint | None, at_ms: int) -> Page | None:

@@ -11,7 +11,7 @@ from playwright.async_api import Error
 
 from tiktok_mobile.clock import polls
 from tiktok_mobile.errors import DeviceError, NeedsPerson
-from tiktok_mobile.records import Target
+from tiktok_mobile.records import Signal, Target
 from tiktok_mobile.web.browser import Engine, Launch, Result
 from tiktok_mobile.web.profile import WebProfile
 from tiktok_mobile.web.recorder import Recorder
@@ -99,9 +99,6 @@ class Tab:
     def click(self, point: Point) -> None:
         self.run(self.page.mouse.click(*point))
 
-    def pause(self, duration_ms: int) -> None:
-        self.inbox.clock.sleep_until(self.inbox.clock.now_ms() + duration_ms)
-
     def peek(self, before: Card | None = None, seconds: float = 0) -> Screen:
         """The screen, as soon as it has moved on from `before` or something blocks it, or after that long."""
         return self.run(self._read(msgspec.json.encode([self._parts, before, seconds * 1000]).decode()))
@@ -129,7 +126,7 @@ class Tab:
             if not attempt:
                 self.inbox.note(popups, "a banner or dialog of the site")
             self.click(screen.found["dismiss"])
-            self.pause(settle_ms)
+            self.inbox.clock.pause(settle_ms)
             seconds = min(seconds, settle_ms / 1000)  # it has probably swallowed the key
         raise self._lacks("an end to its banners")
 
@@ -151,20 +148,26 @@ class Tab:
 
     def switch(self, target: Target, card: Card | None, *, on: bool) -> bool:
         """Turn a like or a follow on or off, and say whether that was confirmed."""
-        gestures, latest, pressed = self.profile.gestures, self.recorder.latest, PRESSED[target.kind]
         # One button does both, and may not show which way it stands. If it went the wrong way, press again.
         for _ in range(2):
-            screen, last = self.look(card), latest.get(target)
-            button = screen.found.get(pressed) or screen.found.get(target.kind)
+            screen, last = self.look(card), self.recorder.latest.get(target)
+            button = screen.found.get(PRESSED[target.kind]) or screen.found.get(target.kind)
             if screen.moved or not button:
                 break
             self.click(button)
-            # The page shows either at once, but holds back the request that takes a like off.
-            if not self.until(
-                lambda it: latest.get(target) is not last or (on and pressed in it.found),  # noqa: B023
-                gestures.answer_seconds if on else gestures.patience_seconds,
-            ):
+            if not self._takes_effect(target, last, on=on):
                 break
-            if latest.get(target) is last or self.recorder.stands(target) == on:
+            if self.recorder.latest.get(target) is last or self.recorder.stands(target) == on:
                 return True
         return False
+
+    def _takes_effect(self, target: Target, last: Signal | None, *, on: bool) -> bool:
+        """The page shows either way at once, but holds back the request that takes a like off."""
+
+        def answered(screen: Screen) -> bool:
+            return self.recorder.latest.get(target) is not last or (
+                on and PRESSED[target.kind] in screen.found
+            )
+
+        gestures = self.profile.gestures
+        return bool(self.until(answered, gestures.answer_seconds if on else gestures.patience_seconds))

@@ -13,7 +13,7 @@ def undo(tab: Tab, targets: Collection[Target], served: Iterable[Item]) -> Itera
     items = {
         target: item
         for item in served
-        for target in (Target("like", item.video.id), Target("follow", item.video.author_id))
+        for target in (Target.of("like", item.video), Target.of("follow", item.video))
         if target in wanted
     }
     for target in targets:
@@ -25,7 +25,7 @@ def _take_back(tab: Tab, target: Target, item: Item) -> None:
     pages, kind = tab.profile.pages, target.kind
     tab.open(pages.video if kind == "like" else pages.creator, handle=item.handle, id=item.video.id)
     tab.wait_for(f"the {kind} button of {target.id}", lambda it: it.found.keys() & {kind, PRESSED[kind]})
-    tab.pause(tab.profile.gestures.settle_ms)
+    tab.inbox.clock.pause(tab.profile.gestures.settle_ms)
     screen = tab.look()
     # A like's button shows whether the platform kept it. A follow's may not.
     stands = PRESSED[kind] in screen.found or (kind == "follow" and tab.recorder.stands(target))

@@ -1,29 +1,22 @@
 """The website as a Viewer. After each key it reads the page, which names the video that is showing."""
 
-from tiktok_mobile.errors import DeviceError, NeedsPerson
+from tiktok_mobile.errors import NeedsPerson
 from tiktok_mobile.records import ActionKind, Kind, Source, Target
-from tiktok_mobile.viewer import Served, Sighting
+from tiktok_mobile.viewer import Served, Sighting, Viewer
 from tiktok_mobile.web.tab import PRESSED, Card, Screen, Tab
-
-PRESSES = 4
-"""How often to press at a feed that doesn't move. A dialog swallows a key, and so does a feed that is loading."""
 
 TIDY_EVERY = 100
 """After that many cards the page's garbage is collected. Left alone, Chromium lets it pile up for a thousand."""
 
 
-class WebViewer:
+class WebViewer(Viewer):
     def __init__(self, tab: Tab) -> None:
+        super().__init__(tab.inbox.account, tab.inbox.note)
         self._tab, self._inbox, self._clock = tab, tab.inbox, tab.inbox.clock
         self._pages, self._gestures = tab.profile.pages, tab.profile.gestures
-        self._source: Source = "feed"
         self._cards = 0
         self._card: Card | None = None
         self._served: Served | None = None
-        self._anchor: Served | None = None
-        """The last item that was recognised."""
-        self._moved: Sighting | None = None
-        """Set when an action has already taken the feed to its next item."""
 
     def open_feed(self) -> Sighting:
         since_ms = self._clock.now_ms()
@@ -44,24 +37,21 @@ class WebViewer:
         self._tab.open(page, **values)
 
     def _arrive(self, source: Source, since_ms: int) -> Sighting:
-        self._source, self._anchor, self._moved = source, None, None
-        return self._sighting(self._tab.wait_for("a video", lambda it: it.card), since_ms)
+        self._enter(source)
+        return self._identify(self._tab.wait_for("a video", lambda it: it.card), since_ms)
 
-    def _sighting(self, screen: Screen, since_ms: int) -> Sighting:
+    def _identify(self, screen: Screen, since_ms: int) -> Sighting:
         self._cards += 1
         if self._cards % TIDY_EVERY == 0:
             self._tab.run(self._tab.page.request_gc())
         if not (screen.card and screen.card.id) and "live" not in screen.found:
-            self._tab.pause(self._gestures.settle_ms)  # for its player, if it gets one
+            self._clock.pause(self._gestures.settle_ms)  # for its player, if it gets one
             later = self._tab.look(screen.card)
             screen = later if later.card and not later.moved else screen
-        self._card, self._served = (
-            screen.card,
-            self._inbox.find(lambda it: self._fits(it, screen), self._anchor),
-        )
-        self._anchor = self._served or self._anchor
+        self._card = screen.card
+        self._served = self._inbox.find(lambda it: self._fits(it, screen), self._anchor)
         kind: Kind = "live" if "live" in screen.found else "ad" if "ad" in screen.found else "video"
-        return Sighting(self._served, self._served.item.kind if self._served else kind, since_ms)
+        return self._sighted(self._served, kind, since_ms)
 
     def _fits(self, served: Served, screen: Screen) -> bool:
         card, item = screen.card, served.item
@@ -76,19 +66,11 @@ class WebViewer:
         caption = "".join(item.video.description.split())
         return item.kind != "live" and item.handle == card.handle and caption.startswith(card.caption)
 
-    def advance(self) -> Sighting:
-        if moved := self._moved:
-            self._moved = None
-            return moved
-        for _ in range(PRESSES):
-            since_ms = self._clock.now_ms()
-            self._tab.press(self._gestures.next_key)
-            if (screen := self._tab.look(self._card, self._gestures.answer_seconds)).moved:
-                return self._sighting(screen, since_ms)
-            self._inbox.note("stall", "the feed didn't move after a key")
-        raise DeviceError(
-            f"The feed of {self._inbox.account} doesn't move. Check its browser with `tmobile doctor --client web`."
-        )
+    def _nudge(self, attempt: int) -> Sighting | None:
+        since_ms = self._clock.now_ms()
+        self._tab.press(self._gestures.next_key)
+        screen = self._tab.look(self._card, self._gestures.answer_seconds)
+        return self._identify(screen, since_ms) if screen.moved else None
 
     def act(self, kind: ActionKind) -> bool:
         screen = self._tab.look(self._card)
@@ -96,8 +78,7 @@ class WebViewer:
             return False  # never act on an item other than the one that was judged
         if kind == "not_interested":
             return self._reject(screen)
-        video = self._served.item.video
-        target = Target(kind, video.id if kind == "like" else video.author_id)
+        target = Target.of(kind, self._served.item.video)
         if PRESSED[kind] in screen.found or self._tab.recorder.stands(target):
             return False  # a second click would take it back
         return self._tab.switch(target, self._card, on=True)
@@ -116,7 +97,7 @@ class WebViewer:
         closed = tab.until(lambda it: "not_interested" not in it.found, seconds)
         # Whether the feed then moves on by itself is unknown.
         if (after := tab.look(self._card, 2 * self._gestures.settle_ms / 1000)).moved:
-            self._moved = self._sighting(after, since_ms)
+            self._moved = self._identify(after, since_ms)
         return closed is not None
 
     def park(self) -> None:
@@ -128,5 +109,5 @@ class WebViewer:
         # By the site's own link, since loading another page would lose what this one hasn't reported yet.
         tab.click(tab.wait_for("the link that parks it", lambda it: "park" in it.found).found["park"])
         tab.wait_for("a page without video", lambda it: not it.card and "search_result" not in it.found)
-        tab.pause(self._gestures.report_ms)
+        self._clock.pause(self._gestures.report_ms)
         tab.sync()
