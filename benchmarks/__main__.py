@@ -16,6 +16,9 @@ from benchmarks.tables import TABLES
 QUICK = 20
 """What --quick divides the sizes by."""
 
+BRIEF = 0.01
+"""A shorter time is mostly noise."""
+
 Timings = dict[Command | Call | Baseline, Timing]
 
 
@@ -23,20 +26,25 @@ def measure(table: Table, n: int) -> Timings:
     timings: Timings = {}
     with tempfile.TemporaryDirectory() as folder, chdir(folder), Scene(n) as scene:
         table.prepare(scene)
-        for case in (each for row in table.cases for each in (row, row.beside) if each):
-            took = timings[case] = case.measure(scene)
-            print(f"N={n} {case.label}: {took.seconds:.2f} s, CPU {took.cpu_seconds:.2f} s", file=sys.stderr)
+        for case in table.cases:
+            for each in filter(None, (case, case.beside)):
+                took = min((each.measure(scene) for _ in range(case.repeat)), key=lambda it: it.seconds)
+                print(
+                    f"N={n} {each.label}: {took.seconds:.2f} s, CPU {took.cpu_seconds:.2f} s", file=sys.stderr
+                )
+                timings[each] = took
     return timings
 
 
 def row(case: Command | Call, sizes: list[Timings]) -> list[object]:
     seconds = [each[case].seconds for each in sizes]
-    ratio = [f"{seconds[1] / seconds[0]:.1f}"] if len(sizes) > 1 else []
-    memory = [round(each[case].peak_mb) for each in sizes]
+    ratio = [f"{large / seconds[0]:.1f}" if large >= BRIEF else "" for large in seconds[1:]]
+    memory = [f"{each[case].peak_mb:,.0f}" for each in sizes]
     beside = ""
     if case.beside:
         beside = f"{case.beside.label}: {' and '.join(cell(each[case.beside].seconds) for each in sizes)} s"
-    return [case.label, *(max(round(each, 3), 0.001) for each in seconds), *ratio, *memory, beside]
+    shown = (round(each, 3) if each >= BRIEF else f"under {BRIEF}" for each in seconds)
+    return [case.label, *shown, *ratio, *memory, beside]
 
 
 def run(table: Table, divisor: int) -> None:

@@ -70,7 +70,7 @@ def simulate_one_by_one(trials: int) -> None:
     from tiktok_mobile import open_trial
 
     design, setting = open_trial("relapse")
-    for seed in range(trials // 1000):
+    for seed in range(max(trials // 1000, 1)):
         one_by_one(design, setting, seed)
 
 

@@ -45,6 +45,7 @@ class Command:
     given: Callable[[Scene], dict[str, object] | None] = lambda _: None
     """Runs first, untimed. It may return values for other words of the line."""
     repeat: int = 1
+    """It and its baseline are the best of so many runs."""
 
     @property
     def label(self) -> str:
@@ -52,8 +53,7 @@ class Command:
 
     def measure(self, scene: Scene) -> Timing:
         words = {"N": scene.n, **(self.given(scene) or {})}
-        arguments = [words.get(word, word) for word in self.line.split()]
-        return min((time_command(*arguments) for _ in range(self.repeat)), key=lambda it: it.seconds)
+        return time_command(*(words.get(word, word) for word in self.line.split()))
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,7 @@ class Call:
     prepare: Callable[[Scene], Callable[[], object]]
     """Gives the call with its arguments bound. Only that is timed."""
     beside = None
+    repeat = 1
 
     @property
     def label(self) -> str:

@@ -80,7 +80,8 @@ def _sample(pid: int, timing: Timing, ended: threading.Event) -> None:
     while not ended.wait(min(0.01 + (time.perf_counter() - start) / 20, 0.25)):
         with suppress(psutil.Error):
             root = psutil.Process(pid)
-            tree = [root, *root.children(recursive=True)]
+            # Until it has loaded its own program, a child shows its parent's command line and memory.
+            tree = [root, *(it for it in root.children(recursive=True) if it.cmdline() != root.cmdline())]
             timing.peak_mb = max(timing.peak_mb, sum(each.memory_info().rss for each in tree) / 1e6)
             timing.cpu_by_process |= {" ".join(each.cmdline()): sum(each.cpu_times()[:2]) for each in tree}
 

@@ -97,7 +97,7 @@ TABLES = {
             Command(f"experiment relapse-controls {SMALL} c"),
             Command(f"experiment web-vs-app {SMALL} d"),
             Command(f"experiment aa {SMALL} e"),
-            Command("experiment factors --scenario S10 --pairs 1 --n N"),
+            Command("experiment factors --scenario S10 --pairs 1 --visits 2 --n N"),
         ],
     ),
     "account": Table(
@@ -224,7 +224,7 @@ TABLES = {
     ),
     "wire": Table(
         "Schemas",
-        "stripped messages in an APK of 4 and 40 dex files. The other files are copies of 7 MB of public Java "
+        "stripped messages in an APK of N/25 dex files. One holds them, and the rest are copies of 7 MB of Java "
         "libraries. Our time includes unzipping, and androguard's doesn't.",
         100,
         [
