@@ -81,9 +81,7 @@ def test_an_interrupted_clone_resumes_and_resends_nothing(study, fresh):
     source, preamble, stop = study.account("baseline"), record(fresh), threading.Event()
     with pytest.raises(Stopped):
         Clone(source).replay(fresh, stop=stop, progress=lambda done, _: done == 10 and stop.set())
-    Ledger(study.store.db, fresh.name).set_fate(
-        9, "unknown"
-    )  # as a kill between sending and hearing leaves it
+    Ledger(study.store.db, fresh.name).set_fate(9, "unknown")  # as a kill before the answer leaves it
 
     receipt = Clone(source).replay(fresh)
 
@@ -106,7 +104,8 @@ def test_a_dead_signer_sends_nothing_more(relapse_copy):
 
 def test_a_refusal_inside_http_200_is_a_failure(study, fresh):
     careless = Clone(study.account("baseline"))
-    del careless._identity.values["user_id"], careless._identity.values["user_unique_id"]
+    known = careless._history.identity.values
+    del known["user_id"], known["user_unique_id"]
     with pytest.raises(PlatformError, match="another account's identifier"):
         careless.replay(fresh)
 
@@ -126,7 +125,8 @@ def test_unsigned_stale_and_wrongly_addressed_replays_are_refused(study, fresh):
         unsigned = tuple(it for it in signed.headers if it[0] != "X-Gorgon")
         assert "bad signature" in reason(replace(signed, headers=unsigned))
         assert "wrong body digest" in reason(replace(signed, body=signed.body + b"&x=1"))
-        assert "wrong device" in reason(client.sign(replace(own, url=theirs.url)))
+        not_ascii = (*own.headers, ("X-City", "Köln"))
+        assert "wrong device" in reason(client.sign(replace(own, url=theirs.url, headers=not_ascii)))
         fresh.clock.sleep_until(fresh.clock.now_ms() + 3_600_000)
         assert "stale signature" in reason(signed)
     assert record(fresh) == before

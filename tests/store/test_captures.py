@@ -58,7 +58,7 @@ def test_a_broken_har(tmp_path, text):
 
 
 def test_a_flow_that_claims_a_terabyte_is_refused(tmp_path):
-    (tmp_path / "huge").write_bytes(b"999999999999:x")
+    (tmp_path / "huge").write_bytes(b"999999999999:1:x")
     with pytest.raises(CutOff):
         recorded(tmp_path / "huge")
 

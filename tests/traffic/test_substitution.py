@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from tiktok_mobile.sandbox.posts import unknown_field
 from tiktok_mobile.traffic.body import Body
-from tiktok_mobile.traffic.substitution import Substitution, varint
+from tiktok_mobile.traffic.protobuf_fields import varint
+from tiktok_mobile.traffic.substitution import Substitution
 
 tokens = st.text("ghijklmnopqrstuvwxyz", min_size=8, max_size=200)
 numbers = st.integers(2**41, 2**63 - 1)

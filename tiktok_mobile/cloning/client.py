@@ -78,14 +78,12 @@ class SignedClient:
         """Send a signed request once. No redirect is followed and nothing is retried."""
         endpoint = self._codec.endpoint(request.path)
         assert endpoint, "only recorded requests are sent, and only known endpoints are recorded"
+        # As bytes, since httpx takes only ASCII as text.
+        headers = [(name.encode(), value.encode(errors="surrogateescape")) for name, value in request.headers]
         outgoing = httpx.Request(
             request.method,
             request.url,
-            headers=[
-                (name, value.encode(errors="surrogateescape").decode("latin-1"))
-                for name, value in request.headers
-            ]
-            + [(ORIGIN_HEADER, origin)],
+            headers=[*headers, (ORIGIN_HEADER.encode(), origin.encode())],
             content=request.body,
             extensions={"timeout": httpx.Timeout(TIMEOUT_SECONDS).as_dict()},
         )

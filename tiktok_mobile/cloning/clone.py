@@ -9,13 +9,12 @@ from msgspec import Struct
 
 from tiktok_mobile.cloning.client import Member, SignedClient
 from tiktok_mobile.cloning.readdress import Readdresser
-from tiktok_mobile.cloning.recording import History, learn_identity, read_history
+from tiktok_mobile.cloning.recording import learn_identity, read_history
 from tiktok_mobile.cloning.timeline import Timeline
 from tiktok_mobile.errors import StudyError
 from tiktok_mobile.records import Event
 from tiktok_mobile.store.replays import Ledger, Started
 from tiktok_mobile.traffic.exchange import Request
-from tiktok_mobile.traffic.identity import Identity
 
 MAX_UNKNOWN_IN_A_ROW = 3
 
@@ -61,9 +60,7 @@ class Clone:
     def __init__(self, source: Member) -> None:
         _require_app(source)
         self._source = source
-        exchanges = list(source.recording())
-        self._identity: Identity = learn_identity(source.codec, exchanges)
-        self._history: History = read_history(source.codec, exchanges)
+        self._history = read_history(source.codec, source.recording())
         if not self._history.steps:
             raise StudyError(
                 f"{source.record.name} has recorded no For You history, so there is nothing to clone."
@@ -113,11 +110,10 @@ class Clone:
                 "Give each account a clean device of its own."
             )
         started = ledger.started()
-        used = destination.store.count_plays(record.name) > record.preamble
-        if started and started.source == source.name:
-            used = destination.store.has_browsed(
-                record.name
-            )  # starting the app to sign may have played a video
+        if started and started.source == source.name:  # starting the app to sign may have played a video
+            used = destination.store.has_browsed(record.name)
+        else:
+            used = destination.store.count_plays(record.name) > record.preamble
         if used or (started and started.source != source.name and ledger.fates()):
             raise StudyError(
                 f"{record.name} has more history than its first launch left, so it wouldn't be a clone. "
@@ -138,7 +134,9 @@ class Clone:
     def _rewrite(self, destination: Member, started: Started) -> list[Request]:
         """All of them before any is sent, so that a leak stops the clone while the account is still fresh."""
         codec, timeline = destination.codec, self._timeline(destination, started)
-        readdresser = Readdresser(codec, self._identity, learn_identity(codec, destination.recording()))
+        readdresser = Readdresser(
+            codec, self._history.identity, learn_identity(codec, destination.recording())
+        )
         return [
             readdresser.rewrite(step.request, step.endpoint, partial(timeline.move, position))
             for position, step in enumerate(self._history.steps[: started.requests])
@@ -155,9 +153,8 @@ class Clone:
         progress: Callable[[int, int], None],
     ) -> None:
         due_ms, to_send = self._timeline(destination, started).due_ms, self._to_send(ledger, started)
-        delay_ms = max(
-            client.pace.clock.now_ms() - due_ms[to_send[0]], 0
-        )  # a resumed replay keeps its spacing
+        # A resumed replay keeps its spacing.
+        delay_ms = max(client.pace.clock.now_ms() - due_ms[to_send[0]], 0)
         unknown_in_a_row = 0
         for position in to_send:
             signed = client.sign(requests[position], due_ms[position] + delay_ms, stop)
@@ -175,9 +172,8 @@ class Clone:
         unknown = sorted(position + 1 for position, fate in fates.items() if fate == "unknown")
         if not dry_run:
             noted = {event.detail for event in store.events(name) if event.kind == "clone_unknown"}
-            for detail in (
-                f"request {number} of {started.requests} may not have arrived" for number in unknown
-            ):
+            for number in unknown:
+                detail = f"request {number} of {started.requests} may not have arrived"
                 if detail not in noted:
                     store.add_event(Event(name, destination.pace.clock.now_ms(), "clone_unknown", detail))
         return Receipt(

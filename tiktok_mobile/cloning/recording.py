@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from tiktok_mobile.errors import InputError
 from tiktok_mobile.profile import Endpoint
 from tiktok_mobile.traffic import body as fields
 from tiktok_mobile.traffic.body import Body
@@ -20,11 +19,7 @@ def learn_identity(codec: Codec, exchanges: Iterable[Exchange]) -> Identity:
     identity = Identity(codec.profile.identity)
     for exchange in exchanges:
         if exchange.origin == "app" and (endpoint := codec.endpoint(exchange.request.path)):
-            try:
-                body = codec.open(exchange.request, endpoint)
-            except InputError:
-                body = None
-            identity.observe(exchange.request, endpoint, body)
+            identity.observe(exchange.request, endpoint, codec.try_open(exchange.request, endpoint))
     return identity
 
 
@@ -39,6 +34,7 @@ class Step:
 
 @dataclass(repr=False)
 class History:
+    identity: Identity
     steps: list[Step] = field(default_factory=list)
     videos: set[str] = field(default_factory=set)
     left_out: Counter[str] = field(default_factory=Counter)
@@ -47,12 +43,15 @@ class History:
 
 def read_history(codec: Codec, exchanges: Iterable[Exchange]) -> History:
     """What the platform accepted as this account's For You viewing, in order. A clone's own replay counts."""
-    history = History()
+    history = History(Identity(codec.profile.identity))
     elsewhere: set[str] = set()
     for exchange in exchanges:
         request, endpoint = exchange.request, codec.endpoint(exchange.request.path)
         if endpoint is None or exchange.origin not in ("app", "clone"):
             continue
+        body = codec.try_open(request, endpoint)
+        if exchange.origin == "app":
+            history.identity.observe(request, endpoint, body)
         if endpoint not in codec.profile.traffic.cloned:
             history.left_out[f"{endpoint} requests"] += 1
             continue
@@ -60,7 +59,9 @@ def read_history(codec: Codec, exchanges: Iterable[Exchange]) -> History:
         if codec.refusal(exchange.response, endpoint):
             history.left_out["requests that the platform didn't accept"] += 1
             continue
-        body = codec.open(request, endpoint)
+        body = body or codec.open(
+            request, endpoint
+        )  # one that can't be read stops the clone, with the reason
         for signal in codec.signals(request, endpoint, body, at_ms):
             if signal.kind == "play":
                 (elsewhere.discard if signal.source == "feed" else elsewhere.add)(signal.video_id)

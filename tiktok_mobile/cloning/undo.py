@@ -19,9 +19,8 @@ def undo(member: Member, targets: Collection[Target]) -> Iterator[Target]:
         request, endpoint = exchange.request, codec.endpoint(exchange.request.path)
         if exchange.origin == "app" and (endpoint == "like" or endpoint == "follow"):
             for signal in codec.signals(request, endpoint, codec.open(request, endpoint), exchange.at_ms):
-                recorded[Target(endpoint, signal.video_id if endpoint == "like" else signal.author_id)] = (
-                    request
-                )
+                key = signal.video_id if endpoint == "like" else signal.author_id
+                recorded[Target(endpoint, key)] = request
     yield from (target for target in targets if target not in recorded)
     if not (standing := [target for target in targets if target in recorded]):
         return

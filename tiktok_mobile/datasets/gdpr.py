@@ -13,7 +13,8 @@ from tiktok_mobile.datasets.model import Dataset, Outcome, Visit
 from tiktok_mobile.errors import DecodeError, InputError
 from tiktok_mobile.records import Item, Page, Video
 from tiktok_mobile.store.imports import HISTORY, Exported, ImportedPage
-from tiktok_mobile.traffic.web import decode_json, is_simulated
+from tiktok_mobile.traffic.exchange import is_simulated
+from tiktok_mobile.traffic.web import decode_json
 
 Kind = Literal["watch", "like", "follow"]
 Rows = Iterator[tuple[Kind, str, Any]]

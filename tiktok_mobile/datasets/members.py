@@ -1,6 +1,7 @@
 """The files in a folder or an archive, read where they lie and within limits."""
 
 import gzip
+import io
 import lzma
 import os
 import tarfile
@@ -22,6 +23,7 @@ MAX_RECORD_BYTES = 8 * 2**20
 """One response, or one line."""
 MAX_LINES = 10_000_000
 
+_BLOCK_BYTES = 12 * 2**20
 _TAR_SUFFIXES = (".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _DAMAGE = (
     *(zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError),
@@ -52,18 +54,25 @@ class Member(NamedTuple):
         return b"".join(chunks)
 
     def lines(self) -> Iterator[tuple[int, bytes]]:
+        """Numbered from 1. A large block is weighed before its lines are given, so that a bomb is refused at once."""
         with self.open() as file:
-            total = 0
-            for number, line in enumerate(iter(partial(file.readline, MAX_RECORD_BYTES + 1), b""), 1):
-                total += len(line)
-                if len(line) > MAX_RECORD_BYTES or total > MAX_UNPACKED_BYTES or number > MAX_LINES:
+            done = size = 0
+            while block := file.read(_BLOCK_BYTES) + file.readline(MAX_RECORD_BYTES + 1):
+                size, last = size + len(block), done + block.count(b"\n")
+                if last > MAX_LINES or size > MAX_UNPACKED_BYTES:
                     raise InputError(
-                        f"{self.label}, line {number}: over the limit of {MAX_RECORD_BYTES // 2**20} MiB a line, "
-                        f"or {MAX_LINES:,} lines or {MAX_UNPACKED_BYTES // 2**30} GiB a file. "
+                        f"{self.label} is over the limit of {MAX_LINES:,} lines or {MAX_UNPACKED_BYTES // 2**30} GiB. "
                         "Check that it is the right file."
                     )
-                check_packing(self.label, self.gzipped_size, total)
-                yield number, line
+                check_packing(self.label, self.gzipped_size, size)
+                for number, line in enumerate(io.BytesIO(block), done + 1):
+                    if len(line) > MAX_RECORD_BYTES:
+                        raise InputError(
+                            f"{self.label}, line {number}: over the limit of {MAX_RECORD_BYTES // 2**20} MiB. "
+                            "Check that it is the right file."
+                        )
+                    yield number, line
+                done = last
 
 
 class _TarEntry(tarfile.TarInfo):

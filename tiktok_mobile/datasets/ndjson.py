@@ -11,7 +11,8 @@ from tiktok_mobile.datasets.model import Dataset, Outcome, Visit
 from tiktok_mobile.errors import DecodeError
 from tiktok_mobile.records import Page
 from tiktok_mobile.store.imports import ImportedPage
-from tiktok_mobile.traffic.web import decode_json, is_simulated, parse_item, source_of, viewer_of
+from tiktok_mobile.traffic.exchange import is_simulated
+from tiktok_mobile.traffic.web import decode_json, parse_item, source_of, viewer_of
 
 _MARKS = re.compile(rb'"(?:__import_meta|source_platform|timestamp_collected)"\s*:')
 

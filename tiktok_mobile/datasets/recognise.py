@@ -9,9 +9,9 @@ from pathlib import Path
 from tiktok_mobile.datasets import gdpr, kinit, ndjson
 from tiktok_mobile.datasets.members import Member, is_archive, members
 from tiktok_mobile.datasets.model import Dataset, Outcome, Profiles
+from tiktok_mobile.store.captures import is_capture
 
 _START_BYTES = 2**20
-_RECORDING = re.compile(rb'\d{1,10}:\d{1,10}:|(\xef\xbb\xbf)?\s*\{\s*"log"\s*:')
 _OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
 
 
@@ -37,7 +37,7 @@ def read_datasets(found: Sequence[Member], profile: Profiles | None, outcome: Ou
 
 
 def _read_recording(files: Sequence[Member], profile: Profiles | None, outcome: Outcome) -> Dataset:
-    from tiktok_mobile.datasets.recordings import read_recording  # loads mitmproxy
+    from tiktok_mobile.datasets.recordings import read_recording  # loads protobuf
 
     return read_recording(files, profile, outcome)
 
@@ -51,7 +51,7 @@ def _read_archive(path: Path, profile: Profiles | None, outcome: Outcome) -> Ite
 def _read_file(member: Member, profile: Profiles | None, outcome: Outcome) -> Dataset | None:
     with member.open() as file:
         start = file.read(_START_BYTES)
-    if _RECORDING.match(start) or member.place.suffix.lower() == ".har":
+    if is_capture(member.place, start):
         return _read_recording([member], profile, outcome)
     if ndjson.is_ndjson(start):
         return ndjson.read_ndjson(member, outcome)

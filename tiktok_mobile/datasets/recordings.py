@@ -3,13 +3,11 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 
-import msgspec
-
 from tiktok_mobile.datasets.members import Member
 from tiktok_mobile.datasets.model import Dataset, Outcome, Profiles, Visit
-from tiktok_mobile.errors import DecodeError, InputError
+from tiktok_mobile.errors import InputError
 from tiktok_mobile.profile import Profile, load_profile
-from tiktok_mobile.records import Page, Signal
+from tiktok_mobile.records import Page
 from tiktok_mobile.store.captures import CutOff, read_capture
 from tiktok_mobile.store.imports import ImportedPage, Interaction
 from tiktok_mobile.traffic import web
@@ -39,7 +37,7 @@ def read_recording(files: Sequence[Member], profile: Profiles | None, outcome: O
             if decoded.signals and not decoded.refusal:
                 visit.signals[key] = decoded.signals
         else:
-            page, owner = _web_page(exchange, codec, problems, outcome), web.viewer_of(request.url).user
+            page, owner = _web_page(exchange, problems, outcome), web.viewer_of(request.url).user
         for problem in problems:
             outcome.add_bad(f"{label}, {where}", problem)
         if page and page.items:
@@ -71,33 +69,20 @@ def _exchanges(files: Sequence[Member], outcome: Outcome) -> Iterator[tuple[str,
             outcome.add_bad(file.label, error)
 
 
-def _web_page(exchange: Exchange, codec: Codec, problems: list[str], outcome: Outcome) -> Page | None:
-    request, response = exchange.request, exchange.response
-    source, is_api = web.source_of(request.url), request.path.startswith("/api/")
-    if not ("tiktok" in request.host or request.simulated) or not response or response.status != 200:
-        return None
-    if source != "feed":
-        if is_api and (source == "search" or "item_list" in request.path):
-            outcome.left_out["responses of other pages than For You"] += 1
-        return None
-    try:
-        body, _ = codec.unpack(response)
-        if not is_api:
-            return web.parse_html(body, at_ms=exchange.at_ms)
-        if not body:
-            raise DecodeError("the response's body wasn't saved")
-        page = web.parse_page(body, at_ms=exchange.at_ms, problems=problems)
-    except InputError as error:
-        problems.append(str(error))
-        return None
-    return msgspec.structs.replace(page, region=web.viewer_of(request.url).region)
+def _web_page(exchange: Exchange, problems: list[str], outcome: Outcome) -> Page | None:
+    path, source = exchange.request.path, web.source_of(exchange.request.url)
+    if source == "feed":
+        return web.read_page(exchange, problems)
+    if web.is_site(exchange) and path.startswith("/api/") and (source == "search" or "item_list" in path):
+        outcome.left_out["responses of other pages than For You"] += 1
+    return None
 
 
 def _interactions(visit: Visit) -> list[Interaction]:
     """The likes, follows and Not interested that stood at the end. One act goes out on several channels."""
     by_creator = {item.video.author_id: item.video.id for each in visit.pages for item in each.page.items}
     standing: dict[tuple[str, str], Interaction] = {}
-    signals: list[Signal] = [signal for each in visit.signals.values() for signal in each]
+    signals = [signal for each in visit.signals.values() for signal in each]
     for signal in sorted(signals, key=lambda signal: signal.at_ms):
         video = signal.video_id or by_creator.get(signal.author_id, "")
         target = (signal.author_id or video) if signal.kind.endswith("follow") else video

@@ -2,14 +2,18 @@
 
 import base64
 import json
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO, TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from mitmproxy.version import FLOW_FORMAT_VERSION
+
 from tiktok_mobile.errors import DecodeError
 from tiktok_mobile.files import read_text
+from tiktok_mobile.store import tnetstrings
 from tiktok_mobile.traffic.exchange import ORIGIN_HEADER, Exchange, Headers, Request, Response
 
 if TYPE_CHECKING:
@@ -18,6 +22,10 @@ if TYPE_CHECKING:
 PORTS = {"http": 80, "https": 443}
 MAX_FLOW_BYTES = 256 * 2**20
 MAX_HAR_BYTES = 512 * 2**20
+
+_FLOWS = re.compile(rb"\d+:\d+:")
+_HAR = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"log"\s*:')
+_DAMAGE = (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError)
 
 
 class CutOff(DecodeError):
@@ -47,23 +55,23 @@ def read_recording(paths: list[Path]) -> Iterator[Exchange]:
             continue
 
 
-def capture_reader(path: Path) -> Callable[[Path], Iterator[Exchange]] | None:
-    """The reader for a flow file or a HAR, or None if the file is neither."""
+def is_capture(name: PurePath, start: bytes) -> bool:
+    """Whether a file that starts with these bytes is a flow file or a HAR."""
+    return bool(_FLOWS.match(start) or _HAR.match(start)) or name.suffix.lower() == ".har"
+
+
+def read_start(path: Path) -> bytes:
     with path.open("rb") as file:
-        start = file.read(4096)
-    length, colon, _ = start.partition(b":")
-    if not start or (colon and length.isdigit()):
-        return _read_flows
-    compact = b"".join(start.removeprefix(b"\xef\xbb\xbf").split())
-    return _read_har if compact.startswith(b'{"log":{') or path.suffix.lower() == ".har" else None
+        return file.read(4096)
 
 
 def read_capture(path: Path) -> Iterator[Exchange]:
-    if (reader := capture_reader(path)) is None:
-        raise DecodeError(
-            f"{path} is neither a mitmproxy flow file nor a HAR. Check that it is the right file."
-        )
-    return reader(path)
+    start = read_start(path)
+    if not start or _FLOWS.match(start):
+        return _read_flows(path)
+    if is_capture(path, start):
+        return _read_har(path)
+    raise DecodeError(f"{path} is neither a mitmproxy flow file nor a HAR. Check that it is the right file.")
 
 
 def _read_flows(path: Path) -> Iterator[Exchange]:
@@ -76,7 +84,7 @@ def _read_flows(path: Path) -> Iterator[Exchange]:
                     raise ValueError
                 state = _flow_state(start + file.read(max(len(str(length)) + length + 2 - len(start), 0)))
                 exchange = _from_state(state) if state["type"] == "http" else None
-            except (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError):
+            except _DAMAGE:
                 raise CutOff(
                     f"{path} is cut off or damaged after {whole} whole flows, which were read. "
                     "If you copied it, copy it again once the proxy has stopped."
@@ -87,33 +95,25 @@ def _read_flows(path: Path) -> Iterator[Exchange]:
 
 
 def _flow_state(record: bytes) -> Any:
-    """Reading a flow's connections, certificates and all, would take most of the time, so they are stepped over."""
-    from mitmproxy import version
-    from mitmproxy.io import compat, tnetstring
-
-    length, entries = tnetstring.split(memoryview(record), b":")
-    if bytes(entries[length:]) != b"}":
-        raise ValueError
-    state, entries = {}, entries[:-1]
-    while entries:
-        key, entries = tnetstring.pop(entries)
-        if key in ("client_conn", "server_conn", "backup"):
-            length, entries = tnetstring.split(entries, b":")
-            entries = entries[abs(length) + 1 :]
-        else:
-            state[key], entries = tnetstring.pop(entries)
-    if state.get("version") == version.FLOW_FORMAT_VERSION:
+    # The connections, certificates and all, would take most of the time.
+    state = tnetstrings.loads(record, skipped=("client_conn", "server_conn", "backup"))
+    if state.get("version") == FLOW_FORMAT_VERSION:
         return state
-    whole: Any = tnetstring.loads(record)
-    return compat.migrate_flow(whole)
+    from mitmproxy.io import compat
+
+    return compat.migrate_flow(tnetstrings.loads(record))
 
 
 def _text(data: bytes | str) -> str:
-    return data if isinstance(data, str) else data.decode(errors="surrogateescape")
+    return data if isinstance(data, str) else data.decode("utf-8", "surrogateescape")
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
 
 
 def _headers(fields: Any) -> Headers:
-    return tuple((_text(name), _text(value)) for name, value in fields)
+    return tuple([(_text(name), _text(value)) for name, value in fields])
 
 
 def _from_state(state: dict[str, Any]) -> Exchange:
@@ -140,7 +140,8 @@ def _from_state(state: dict[str, Any]) -> Exchange:
 
 def _checked(exchange: Exchange) -> Exchange:
     """Parsing the address here makes a bad one an error of the file."""
-    if not exchange.request.host:
+    address = urlsplit(exchange.request.url)
+    if not address.hostname or address.port == 0:
         raise ValueError
     return exchange
 
@@ -157,19 +158,15 @@ class FlowFile:
 
     def __init__(self, file: IO[bytes]) -> None:
         from mitmproxy import connection, http
-        from mitmproxy.io import tnetstring
 
-        self._file, self._dumps = file, tnetstring.dumps
+        self._file = file
         client = connection.Client(peername=("127.0.0.1", 0), sockname=("127.0.0.1", 0), timestamp_start=0)
         flow = http.HTTPFlow(client, connection.Server(address=None))
         flow.request, flow.response = http.Request.make("GET", "http://blank/"), http.Response.make()
-        self._blank: dict[str, Any] = flow.get_state()
-        # Most of a flow is the same each time, and encoding is slow. A dict is its entries end to end.
-        varying = ("id", "timestamp_created", "metadata", "comment", "request", "response")
-        self._same = self._entries({key: value for key, value in self._blank.items() if key not in varying})
-
-    def _entries(self, state: dict[str, Any]) -> bytes:
-        return self._dumps(state).partition(b":")[2][:-1]
+        state = flow.get_state()
+        self._request, self._response = state["request"], state["response"] | {"reason": b""}
+        # Most of a flow is the same each time, so it is encoded once.
+        self._blank = {key: tnetstrings.Encoded(tnetstrings.dumps(value)) for key, value in state.items()}
 
     def add(self, exchange: Exchange) -> None:
         asked, answered, at = exchange.request, exchange.response, exchange.at_ms / 1000
@@ -179,16 +176,10 @@ class FlowFile:
             "scheme": url.scheme.encode(),
             "host": url.hostname,
             "port": url.port or PORTS.get(url.scheme, 0),
-            "path": f"{url.path}?{url.query}".removesuffix("?").encode(errors="surrogateescape"),
+            "path": _bytes(f"{url.path}?{url.query}".removesuffix("?")),
         }
-        request = self._blank["request"] | address | self._part(asked, at)
-        response = None
-        if answered:
-            response = (
-                self._blank["response"]
-                | {"status_code": answered.status, "reason": b""}
-                | self._part(answered, at)
-            )
+        request = self._request | address | self._part(asked, at)
+        response = answered and self._response | {"status_code": answered.status} | self._part(answered, at)
         state = {
             "id": exchange.id,
             "timestamp_created": at,
@@ -197,13 +188,12 @@ class FlowFile:
             "request": request,
             "response": response,
         }
-        entries = self._same + self._entries(state)
-        self._file.write(b"%d:%b}" % (len(entries), entries))
+        self._file.write(tnetstrings.dumps(self._blank | state))
         self._file.flush()
 
     @staticmethod
     def _part(message: Request | Response, at: float) -> dict[str, Any]:
-        headers = [[part.encode(errors="surrogateescape") for part in header] for header in message.headers]
+        headers = [(_bytes(name), _bytes(value)) for name, value in message.headers]
         return {"headers": headers, "content": message.body, "timestamp_start": at, "timestamp_end": at}
 
     def close(self) -> None:
@@ -215,6 +205,8 @@ def _read_har(path: Path) -> Iterator[Exchange]:
     try:
         for position, entry in enumerate(json.loads(read_text(path, MAX_HAR_BYTES))["log"]["entries"]):
             asked, answered = entry["request"], entry.get("response") or {}
+            if asked["url"].startswith(("data:", "blob:")):  # a browser lists these, though nothing was sent
+                continue
             request = Request(
                 *_har_part(asked, asked.get("postData")), _text(asked["method"]), _text(asked["url"])
             )
@@ -223,7 +215,7 @@ def _read_har(path: Path) -> Iterator[Exchange]:
                 response = Response(*_har_part(answered, answered.get("content")), status)
             at_ms = round(datetime.fromisoformat(entry["startedDateTime"]).timestamp() * 1000)
             yield _checked(Exchange(f"{at_ms}-{position}", request, response, at_ms))
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError):
+    except _DAMAGE:
         raise DecodeError(f"{path} is not a whole HAR file. Export it again.") from None
 
 

@@ -84,12 +84,12 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 def _read(path: Path) -> bytes:
     data = sys.stdin.buffer.read(MAX_BYTES + 1) if path == STDIN else read_bytes(path, MAX_BYTES)
     if data.startswith(b"\x1f\x8b"):
-        plain = bytearray()
+        packed, plain = io.BytesIO(data), bytearray()
         try:
-            with gzip.open(io.BytesIO(data)) as file:
+            with gzip.open(packed) as file:
                 while chunk := file.read(2**22):
                     plain += chunk
-                    _check_size(path, len(data), len(plain))
+                    _check_size(path, packed.tell(), len(plain))
         except (OSError, EOFError, zlib.error):
             raise InputError(f"{path} is a damaged gzip file. Copy or download it again.") from None
         return bytes(plain)
@@ -178,7 +178,9 @@ def _named(path: Path, header: list[str], lines: _Lines) -> _Rows:
     if twice := [name for name, count in Counter(header).items() if name and count > 1]:
         raise InputError(f"{path} has two columns named {twice[0]!r:.60}. Rename or remove one.")
     for line, cells in lines:
-        if len(cells) == 1 and cells[0].strip() == "```":  # the end of a table copied from a chat
+        if not cells or (
+            len(cells) == 1 and cells[0].strip() == "```"
+        ):  # the end of a table copied from a chat
             continue
         if any(cell.strip() for cell in cells[len(header) :]):
             raise InputError(f"{path}, line {line}: more cells than columns. Quote text that holds commas.")

@@ -1,21 +1,30 @@
 """One way to read and edit a query, a form, JSON and protobuf. What an edit doesn't name stays as it was."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 from urllib.parse import quote, unquote_plus
 
 from google.protobuf import message as protobuf
 
 from tiktok_mobile.errors import DecodeError
+from tiktok_mobile.traffic.protobuf_fields import split_fields
 
 MAX_DEPTH = 100
+MAX_FIELDS = 100_000
+_NO_LIST = (str, bytes, dict, int, float, type(None), protobuf.Message)
 
 Scalar = str | int
 Editor = Callable[[Any], Scalar | None]
 Editors = Mapping[str, Editor]
 """For a field's name, a function from its value to the new one. None removes the field."""
+
+
+class TooManyFields(DecodeError):
+    """A protobuf body is over the limit, whichever message it is."""
 
 
 def field(node: Any, *path: str) -> Any:
@@ -34,8 +43,7 @@ def field(node: Any, *path: str) -> Any:
 def entries(node: Any, *path: str) -> Sequence[Any]:
     """A list field, which may be missing or null."""
     value = field(node, *path)
-    is_list = not isinstance(value, str | bytes | dict | int | float | protobuf.Message | None)
-    return value if is_list else ()
+    return () if isinstance(value, _NO_LIST) else value  # protobuf's own lists have no public type
 
 
 def text(value: Any) -> str:
@@ -87,10 +95,11 @@ def _like(old: Scalar, new: Scalar) -> Scalar:
 def _edit_json(node: Any, editors: Editors, depth: int) -> None:
     if depth > MAX_DEPTH:
         raise DecodeError(f"A JSON body nests deeper than the limit of {MAX_DEPTH} levels.")
-    for name, value in list(node.items()) if isinstance(node, dict) else enumerate(node):
-        if isinstance(value, dict | list):
+    named: Iterable[tuple[Any, Any]] = list(node.items()) if isinstance(node, dict) else enumerate(node)
+    for name, value in named:
+        if isinstance(value, (dict, list)):
             _edit_json(value, editors, depth + 1)
-        elif isinstance(name, str) and name in editors and type(value) in (str, int):
+        elif name in editors and type(value) in (str, int):
             if (new := editors[name](value)) is None:
                 del node[name]
             else:
@@ -112,6 +121,16 @@ def _edit_protobuf(node: protobuf.Message, editors: Editors) -> None:
                 setattr(node, described.name, _like(value, new))
 
 
+def _parse_protobuf(plain: bytes, message: type[protobuf.Message]) -> protobuf.Message:
+    """Fields are counted first, because two bytes of an empty one take hundreds once parsed."""
+    with suppress(IndexError):  # the parser names that better
+        if len(plain) > MAX_FIELDS and any(islice(split_fields(plain), MAX_FIELDS, None)):
+            raise TooManyFields(
+                f"A body is over the limit of {MAX_FIELDS:,} fields. Check that it is the platform's."
+            )
+    return message.FromString(plain)
+
+
 @dataclass(repr=False)
 class Body:
     """`value` is a dict for JSON, a message for protobuf, and the encoded text for a form."""
@@ -125,7 +144,7 @@ class Body:
         try:
             if is_json(plain):
                 return cls(json.loads(plain), packing)
-            return cls(message.FromString(plain) if message else plain.decode(), packing)
+            return cls(_parse_protobuf(plain, message) if message else plain.decode(), packing)
         except RecursionError:
             raise DecodeError("A JSON body nests too deeply to be the app's.") from None
         except json.JSONDecodeError as error:

@@ -2,8 +2,7 @@
 
 from contextlib import suppress
 from functools import cached_property
-from itertools import product
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 import zstandard
 from msgspec import Struct
@@ -13,7 +12,8 @@ from tiktok_mobile.app_files import load_dictionary, load_message
 from tiktok_mobile.errors import DecodeError, InputError
 from tiktok_mobile.profile import Endpoint, Profile
 from tiktok_mobile.records import Page, Signal
-from tiktok_mobile.traffic.body import Body, field, is_json, number, pairs, text
+from tiktok_mobile.traffic import web
+from tiktok_mobile.traffic.body import Body, TooManyFields, field, is_json, number, pairs, text
 from tiktok_mobile.traffic.exchange import Exchange, Message, Origin, Request, Response
 from tiktok_mobile.traffic.identity import cookies
 from tiktok_mobile.traffic.packing import APP_ZSTD, pack, packing_of, unpack
@@ -39,6 +39,14 @@ class Refusal(Struct, frozen=True):
 
 
 _UNREADABLE = Refusal("an answer that can't be read", certain=False)
+_HTTP_TROUBLES: dict[int, Trouble] = {429: "rate_limit", 401: "logout"}
+
+
+class Answer(NamedTuple):
+    page: Page | None = None
+    refusal: Refusal | None = None
+    problem: str | None = None
+    """Why the response can't be read."""
 
 
 class Decoded(Struct, frozen=True, omit_defaults=True):
@@ -96,6 +104,12 @@ class Codec:
             schema = self.feed_request
         return Body.parse(*self.unpack(message), schema)
 
+    def try_open(self, message: Request | Response, endpoint: Endpoint | None) -> Body | None:
+        try:
+            return self.open(message, endpoint)
+        except InputError:
+            return None
+
     def sent_ms(self, exchange: Exchange) -> int:
         """When the request left, by the device's clock if it says."""
         query = pairs(exchange.request.query)
@@ -124,55 +138,52 @@ class Codec:
             exchange.id, endpoint, at_ms, exchange.origin, signed_in, page, signals, refusal, problem
         )
 
-    def answer(
-        self, request: Request, response: Response | None, endpoint: Endpoint, at_ms: int
-    ) -> tuple[Page | None, Refusal | None, str | None]:
-        """The page that a response holds, why it is a refusal, and why it can't be read."""
-        content, refusal, problem = self._read_answer(response, endpoint)
-        if refusal or response is None or (endpoint != "feed" and endpoint != "search"):
-            return None, refusal, problem
-        name = self.profile.traffic.region_header.lower()
-        region = (response.header(name) or request.header(name)).upper()
+    def answer(self, request: Request, response: Response | None, endpoint: Endpoint, at_ms: int) -> Answer:
         try:
-            return read_page(content, endpoint, self.profile.traffic, at_ms, region), None, None
-        except DecodeError as error:
-            return None, _UNREADABLE, str(error)
+            content = self._content(response, endpoint)
+            if isinstance(content, Refusal):
+                return Answer(refusal=content)
+            if response and (endpoint == "feed" or endpoint == "search"):
+                name = self.profile.traffic.region_header.lower()
+                region = (response.header(name) or request.header(name)).upper()
+                return Answer(read_page(content, endpoint, self.profile.traffic, at_ms, region))
+        except InputError as error:
+            return Answer(refusal=_UNREADABLE, problem=str(error))
+        return Answer()
 
     def refusal(self, response: Response | None, endpoint: Endpoint) -> Refusal | None:
-        return self._read_answer(response, endpoint)[1]
-
-    def _read_answer(
-        self, response: Response | None, endpoint: Endpoint
-    ) -> tuple[object, Refusal | None, str | None]:
-        if response is None:
-            return None, Refusal("no answer", certain=False), None
-        if refusal := self._http_refusal(response):
-            return None, refusal, None
         try:
-            content = self.open(response, endpoint).value
-            if isinstance(content, str):
-                raise DecodeError(f"The {endpoint} endpoint answered with something other than JSON.")
-        except InputError as error:
-            return None, _UNREADABLE, str(error)
-        return content, self._refusal(content, endpoint), None
+            content = self._content(response, endpoint)
+        except InputError:
+            return _UNREADABLE
+        return content if isinstance(content, Refusal) else None
+
+    def _content(self, response: Response | None, endpoint: Endpoint) -> object:
+        """The fields of a response that accepts its request, or else a Refusal."""
+        if response is None:
+            return Refusal("no answer", certain=False)
+        if refusal := self._http_refusal(response):
+            return refusal
+        content = self.open(response, endpoint).value
+        if isinstance(content, str):
+            raise DecodeError(f"The {endpoint} endpoint answered with something other than JSON.")
+        return self._refusal(content, endpoint) or content
 
     def _http_refusal(self, response: Response) -> Refusal | None:
         if any(response.header(name) for name in self.profile.refusals.challenge_headers):
             return Refusal("asked for in a header", "challenge")
         if response.status != 200:
-            troubles: dict[int, Trouble] = {429: "rate_limit", 401: "logout"}
-            return Refusal(f"HTTP {response.status}", troubles.get(response.status), response.status < 500)
-        return (
-            None
-            if response.body
-            else Refusal("HTTP 200 with an empty body, which often means a bad signature")
-        )
+            trouble = _HTTP_TROUBLES.get(response.status)
+            return Refusal(f"HTTP {response.status}", trouble, certain=response.status < 500)
+        if not response.body:
+            return Refusal("HTTP 200 with an empty body, which often means a bad signature")
+        return None
 
     def _refusal(self, answer: object, endpoint: Endpoint) -> Refusal | None:
         """HTTP 200 alone is not acceptance."""
         if code := number(field(answer, "status_code")):
-            troubles: tuple[Trouble, ...] = ("challenge", "ban", "logout", "rate_limit")
-            trouble = next((name for name in troubles if code in getattr(self.profile.refusals, name)), None)
+            codes = self.profile.refusals
+            trouble = next((name for name in get_args(Trouble) if code in getattr(codes, name)), None)
             return Refusal(f"status_code {code}, {text(field(answer, 'status_msg'))[:120]!r}", trouble)
         if endpoint == "app_log" and field(answer, "message") != "success":
             return Refusal(f"message {text(field(answer, 'message'))[:120]!r}")
@@ -181,14 +192,15 @@ class Codec:
     def decode_body(self, data: bytes) -> Decoded:
         """One body saved without its request: a feed or search response, or what any request carries."""
         plain, _ = self.unpack(Message(body=data))
-        readings = [Body.parse(plain, "", None).fields] if is_json(plain) else []
-        for schema in () if readings else (self.feed_response, self.feed_request, None):
-            with suppress(DecodeError):
-                readings.append(Body.parse(plain, "", schema).fields)
-        for fields, endpoint in product(readings, REPORTS):
+        readings = self._readings(plain)
+        for fields in readings:
             page = read_page(fields, "feed", self.profile.traffic)
-            if (signals := read_signals(endpoint, fields, self.profile.traffic, 0)) or page.items:
-                return Decoded("", endpoint, 0, page=page, signals=signals)
+            for endpoint in REPORTS:
+                if (signals := read_signals(endpoint, fields, self.profile.traffic, 0)) or page.items:
+                    return Decoded("", endpoint, 0, page=page, signals=signals)
+        with suppress(DecodeError):
+            if (page := web.parse_page(plain)).items:
+                return Decoded("", "feed", 0, page=page)
         for fields in readings:  # the app's, with nothing in it
             if any(field(fields, name) is not None for name in ("has_more", "status_msg", "magic_tag")):
                 return Decoded("", "feed", 0, refusal=self._refusal(fields, "feed"))
@@ -196,3 +208,17 @@ class Codec:
             "This is not a flow file, a HAR or a whole body of the app's feed, search or reports. "
             "Check that it is the right file and isn't cut off."
         )
+
+    def _readings(self, plain: bytes) -> list[object]:
+        """The fields of a body, taken as each thing that it could be."""
+        if is_json(plain):
+            return [Body.parse(plain, "", None).fields]
+        readings: list[object] = []
+        for schema in (self.feed_response, self.feed_request, None):
+            try:
+                readings.append(Body.parse(plain, "", schema).fields)
+            except TooManyFields:
+                raise
+            except DecodeError:
+                continue
+        return readings

@@ -16,7 +16,7 @@ from tiktok_mobile.records import COUNTED, Video
 from tiktok_mobile.traffic.body import Body, entries, field, pairs, text
 from tiktok_mobile.traffic.codec import Codec
 from tiktok_mobile.traffic.disguises import Disguises
-from tiktok_mobile.traffic.exchange import Exchange, Request
+from tiktok_mobile.traffic.exchange import Exchange, Request, Response
 from tiktok_mobile.traffic.identity import Identity, is_among
 from tiktok_mobile.traffic.pages import read_page
 
@@ -75,10 +75,8 @@ class _Survey:
         self.gaps: Counter[str] = Counter()
         self._cloned: list[tuple[Request, Endpoint]] = []
 
-    def _open(self, message: Any, endpoint: Endpoint | None) -> Body | None:
-        with suppress(InputError):
-            return self.codec.open(message, endpoint) if message and message.body else None
-        return None
+    def _open(self, message: Request | Response | None, endpoint: Endpoint) -> Body | None:
+        return self.codec.try_open(message, endpoint) if message and message.body else None
 
     def read(self, exchange: Exchange) -> None:
         if not (decoded := self.codec.decode(exchange)):

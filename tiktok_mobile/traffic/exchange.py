@@ -1,5 +1,6 @@
 """A request and its response, as they crossed the wire."""
 
+import re
 from collections.abc import Sized
 from typing import Literal
 from urllib.parse import urlsplit
@@ -18,6 +19,13 @@ Origin = Literal["app", "clone", "fetch", "undo"]
 
 ORIGIN_HEADER = "x-tmobile-origin"
 """Tells the proxy that a request is ours. It goes no further than the proxy."""
+
+_SANDBOX = re.compile(r"\w+://[^/?#]*\.invalid(?::\d*)?(?:[/?#]|$)", re.IGNORECASE)
+
+
+def is_simulated(url: str) -> bool:
+    """The sandbox's hosts are under `.invalid`, which no real host can be."""
+    return bool(_SANDBOX.match(url))
 
 
 class Message(Struct, frozen=True):
@@ -54,8 +62,7 @@ class Request(Message, frozen=True):
 
     @property
     def simulated(self) -> bool:
-        """The sandbox's hosts are under `.invalid`, which no real host can be."""
-        return (urlsplit(self.url).hostname or "").endswith(".invalid")
+        return is_simulated(self.url)
 
 
 class Response(Message, frozen=True):

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from tiktok_mobile.profile import Endpoint, IdentityNames
-from tiktok_mobile.traffic.body import Body, Editor, Scalar, edit_pairs
+from tiktok_mobile.traffic.body import Body, Editor, Editors, Scalar, edit_pairs
 from tiktok_mobile.traffic.exchange import Request
 
 MIN_LENGTH = 8
@@ -20,6 +20,13 @@ def cookies(header: str) -> dict[str, str]:
 @lru_cache(maxsize=4096)
 def is_among(header: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatchcase(header.lower(), pattern) for pattern in patterns)
+
+
+def own_fields(editors: Editors, endpoint: Endpoint | None) -> Editors:
+    """In a follow, user_id is the creator's."""
+    return (
+        {name: it for name, it in editors.items() if name != "user_id"} if endpoint == "follow" else editors
+    )
 
 
 class Identity:
@@ -40,9 +47,9 @@ class Identity:
         return f"<Identity: {', '.join(self.values)}>"
 
     def note(self, name: str, value: Scalar) -> Scalar:
-        if len(str(value)) >= MIN_LENGTH and str(value).strip("0-"):
-            self.values[name].pop(str(value), None)
-            self.values[name][str(value)] = None
+        if len(text := str(value)) >= MIN_LENGTH and text.strip("0-"):
+            self.values[name].pop(text, None)
+            self.values[name][text] = None
         return value
 
     def _noting(self, name: str) -> Editor:
@@ -58,12 +65,7 @@ class Identity:
     def observe(self, request: Request, endpoint: Endpoint | None, body: Body | None) -> None:
         self.requests.pop(endpoint, None)
         self.requests[endpoint] = request
-        # In a follow, user_id is the creator's.
-        editors = (
-            {k: v for k, v in self._editors.items() if k != "user_id"}
-            if endpoint == "follow"
-            else self._editors
-        )
+        editors = own_fields(self._editors, endpoint)
         edit_pairs(request.query, editors)
         if body:
             body.edit(editors)
@@ -71,7 +73,7 @@ class Identity:
             if name.lower().endswith("cookie"):
                 for cookie, token in cookies(value).items():
                     self.note(f"cookie {cookie}", token)
-            elif name.lower() in self._names.headers:
+            elif is_among(name, self._names.headers):
                 self.note(f"header {name.lower()}", value)
 
     def latest(self) -> dict[str, str]:

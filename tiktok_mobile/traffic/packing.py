@@ -9,9 +9,12 @@ import brotli
 import zstandard
 
 from tiktok_mobile.errors import DecodeError
+from tiktok_mobile.files import MAX_PACKING_RATIO
 from tiktok_mobile.traffic.exchange import Message
 
 MAX_BODY_BYTES = 8 * 2**20
+SMALL_BODY_BYTES = 2**19
+"""Up to this size, a body may have been packed at any ratio."""
 
 GZIP_MAGIC = b"\x1f\x8b"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
@@ -35,14 +38,14 @@ def packing_of(message: Message) -> str:
 
 
 def unpack(body: bytes, packing: str, dictionary: zstandard.ZstdCompressionDict | None) -> bytes:
-    plain = bytearray()
+    plain, limit = bytearray(), min(max(len(body) * MAX_PACKING_RATIO, SMALL_BODY_BYTES), MAX_BODY_BYTES)
     try:
-        for chunk in _chunks(body, packing, dictionary if packing == APP_ZSTD else None):
+        for chunk in _chunks(body, packing, dictionary if packing == APP_ZSTD else None, limit):
             plain += chunk
-            if len(plain) > MAX_BODY_BYTES:
+            if len(plain) > limit:
                 raise DecodeError(
-                    f"A body is over the limit of {MAX_BODY_BYTES // 2**20} MiB once unpacked. "
-                    "Check that it is the platform's."
+                    f"A body is over the limit of {MAX_BODY_BYTES // 2**20} MiB, or {MAX_PACKING_RATIO} times "
+                    "its size, once unpacked. Check that it is the platform's."
                 )
     except (EOFError, zlib.error, zstandard.ZstdError, brotli.error) as error:
         if packing != APP_ZSTD or isinstance(error, EOFError):
@@ -55,12 +58,14 @@ def unpack(body: bytes, packing: str, dictionary: zstandard.ZstdCompressionDict 
     return bytes(plain)
 
 
-def _chunks(body: bytes, packing: str, dictionary: zstandard.ZstdCompressionDict | None) -> Iterator[bytes]:
+def _chunks(
+    body: bytes, packing: str, dictionary: zstandard.ZstdCompressionDict | None, limit: int
+) -> Iterator[bytes]:
     if not packing:
         yield body
     elif packing in ("gzip", "deflate"):
         inflater = zlib.decompressobj(wbits=47)
-        yield inflater.decompress(body, MAX_BODY_BYTES + 1)
+        yield inflater.decompress(body, limit + 1)
         if not inflater.eof:
             raise EOFError
     elif packing == "br":

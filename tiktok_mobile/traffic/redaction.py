@@ -3,7 +3,6 @@
 import secrets
 import string
 from collections.abc import Iterable
-from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -12,7 +11,7 @@ from tiktok_mobile.profile import Endpoint
 from tiktok_mobile.traffic.body import Editors, Scalar, edit_pairs
 from tiktok_mobile.traffic.codec import Codec, Part
 from tiktok_mobile.traffic.exchange import Exchange, Headers
-from tiktok_mobile.traffic.identity import MIN_LENGTH, Identity, cookies
+from tiktok_mobile.traffic.identity import Identity, cookies, is_among, own_fields
 from tiktok_mobile.traffic.substitution import Substitution
 
 # Any other header may hold a token that the profile doesn't know of, so only these keep their values.
@@ -33,12 +32,8 @@ HARMLESS_HEADERS = frozenset(
 def _made_up(value: str) -> str:
     """Digits stay digits, and a number stays within 64 bits."""
     made = [
-        secrets.choice(string.digits)
-        if char.isdigit()
-        else secrets.choice("abcdef")
-        if char.isalpha()
-        else char
-        for char in value
+        string.digits[byte % 10] if char.isdigit() else "abcdef"[byte % 6] if char.isalpha() else char
+        for char, byte in zip(value, secrets.token_bytes(len(value)), strict=True)
     ]
     return "1" + "".join(made[1:]) if value.isdigit() else "".join(made)
 
@@ -51,20 +46,18 @@ class Redactor:
         names = codec.profile.identity
         identity = Identity(names)
         for exchange in exchanges:
-            endpoint, body = codec.endpoint(exchange.request.path), None
-            if endpoint:
-                with suppress(InputError):
-                    body = codec.open(exchange.request, endpoint)
+            endpoint = codec.endpoint(exchange.request.path)
+            body = codec.try_open(exchange.request, endpoint) if endpoint else None
             identity.observe(exchange.request, endpoint, body)
             for name, value in exchange.response.headers if exchange.response else ():
                 if name.lower() == "set-cookie":
                     identity.note("issued", value.partition(";")[0].partition("=")[2])
-                elif name.lower() in names.headers:
+                elif is_among(name, names.headers):
                     identity.note("issued", value)
         self._aliases = {value: _made_up(value) for values in identity.values.values() for value in values}
         self._substitution = Substitution(self._aliases)
         self._editors: Editors = {
-            **{alias: self._hide_short for aliases in names.fields.values() for alias in aliases},
+            **{alias: self._hide for aliases in names.fields.values() for alias in aliases},
             **{name: lambda _: "" for name in names.traits + names.private},
         }
         self.emptied = 0
@@ -74,10 +67,9 @@ class Redactor:
     def replaced(self) -> int:
         return len(self._aliases)
 
-    @staticmethod
-    def _hide_short(value: Scalar) -> Scalar:
-        """One that is too short to search for is still hidden where it is named."""
-        return _made_up(str(value)) if len(str(value)) < MIN_LENGTH and str(value).strip("0") else value
+    def _hide(self, value: Scalar) -> Scalar:
+        """One that isn't searched for, being short or in no request, is still hidden where it is named."""
+        return value if str(value) in self._aliases or not str(value).strip("0") else _made_up(str(value))
 
     def redact(self, exchange: Exchange) -> Exchange | None:
         """None for an endpoint that the profile doesn't name: a login, for one, carries a password."""
@@ -85,7 +77,9 @@ class Redactor:
         if endpoint is None:
             return None
         address, mark, query = exchange.request.url.partition("?")
-        url = self._substitution.in_text(address + mark + edit_pairs(query, self._editors))
+        url = self._substitution.in_text(
+            address + mark + edit_pairs(query, own_fields(self._editors, endpoint))
+        )
         request = replace(self._part(exchange.request, endpoint), url=url)
         return replace(
             exchange, request=request, response=exchange.response and self._part(exchange.response, endpoint)
@@ -94,7 +88,7 @@ class Redactor:
     def _part(self, message: Part, endpoint: Endpoint) -> Part:
         try:
             body = self._codec.open(message, endpoint)
-            body.edit(self._editors)
+            body.edit(own_fields(self._editors, endpoint))
             content = self._codec.with_body(message, self._substitution.in_body(body), body.packing).body
         except InputError:
             self.emptied += 1
@@ -104,11 +98,11 @@ class Redactor:
     def _headers(self, headers: Headers, length: int) -> Headers:
         kept = []
         for name, value in headers:
-            if name.lower() == "content-length":
+            if (lower := name.lower()) == "content-length":
                 value = str(length)
-            elif name.lower() == "cookie":
+            elif lower == "cookie":
                 value = "; ".join(f"{key}={self._alias(token)}" for key, token in cookies(value).items())
-            elif name.lower() not in HARMLESS_HEADERS:
+            elif lower not in HARMLESS_HEADERS:
                 value = self._alias(value)
             kept.append((name, value))
         return tuple(kept)

@@ -1,23 +1,14 @@
 """Finds and replaces values wherever they stand, even in protobuf fields that no schema of ours knows."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import groupby, takewhile
 from urllib.parse import quote
 
 from google.protobuf import message as protobuf
 
 from tiktok_mobile.traffic.body import MAX_DEPTH, Body, number
-
-VARINT, FIXED64, DELIMITED, FIXED32 = 0, 1, 2, 5
-
-
-def varint(value: int) -> bytes:
-    encoded = bytearray()
-    while value > 0x7F:
-        encoded.append(value & 0x7F | 0x80)
-        value >>= 7
-    return bytes([*encoded, value])
+from tiktok_mobile.traffic.protobuf_fields import DELIMITED, split_fields, varint
 
 
 def _spellings(value: str) -> list[bytes]:
@@ -37,9 +28,8 @@ def _any_of(forms: list[bytes], depth: int = 0) -> bytes:
     """A pattern for the longest of some sorted forms. As a tree, it takes no longer for thousands than for a few."""
     if len(forms) == 1 or depth > MAX_DEPTH:
         return b"|".join(map(re.escape, reversed(forms)))
-    shared = bytes(
-        a for a, _ in takewhile(lambda pair: pair[0] == pair[1], zip(forms[0], forms[-1], strict=False))
-    )
+    agreed = takewhile(lambda pair: pair[0] == pair[1], zip(forms[0], forms[-1], strict=False))
+    shared = bytes(byte for byte, _ in agreed)
     groups = [
         list(group) for _, group in groupby((form[len(shared) :] for form in forms), lambda rest: rest[:1])
     ]
@@ -52,11 +42,10 @@ class Substitution:
         self._new: dict[bytes, bytes] = {}
         self._old: dict[bytes, str] = {}
         for old, new in replacements.items():
-            for form in _spellings(old) + _binary(old):
+            forms = _spellings(old) + _binary(old)
+            for form in forms:
                 self._old.setdefault(form, old)
-            for form, replacement in zip(
-                _spellings(old) + _binary(old), _spellings(new) + _binary(new), strict=False
-            ):
+            for form, replacement in zip(forms, _spellings(new) + _binary(new), strict=False):
                 self._new.setdefault(form, replacement)
         self._pattern = re.compile(_any_of(sorted(self._old)) if self._old else b"(?!)")
 
@@ -82,7 +71,7 @@ class Substitution:
         if depth > MAX_DEPTH or all(len(self._new.get(form, form)) == len(form) for form in found):
             return self._in_bytes(data) if found else data
         try:
-            fields = list(_fields(data))
+            fields = list(split_fields(data))
         except IndexError:
             return self._in_bytes(data)
         if sum(len(self._pattern.findall(payload)) for _, _, payload in fields) < len(found):
@@ -95,30 +84,3 @@ class Substitution:
             else:
                 rewritten += key + self._new.get(payload, payload)
         return bytes(rewritten)
-
-
-def _fields(data: bytes) -> Iterator[tuple[bytes, int, bytes]]:
-    """Key, wire type and payload of each field. IndexError means that this isn't a message."""
-    at = 0
-    while at < len(data):
-        key, start = _read_varint(data, at)
-        encoded_key, wire_type = data[at:start], key & 7
-        if wire_type == VARINT:
-            at = _read_varint(data, start)[1]
-        elif wire_type == DELIMITED:
-            length, start = _read_varint(data, start)
-            at = start + length
-        else:
-            at = start + {FIXED64: 8, FIXED32: 4}.get(wire_type, len(data) + 1)
-        if at > len(data) or key < 8:
-            raise IndexError
-        yield encoded_key, wire_type, data[start:at]
-
-
-def _read_varint(data: bytes, at: int) -> tuple[int, int]:
-    value = 0
-    for size in range(10):
-        value |= (data[at + size] & 0x7F) << 7 * size
-        if data[at + size] < 0x80:
-            return value, at + size + 1
-    raise IndexError

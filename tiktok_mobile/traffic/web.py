@@ -11,7 +11,8 @@ from msgspec import Meta, Raw, Struct, field
 
 from tiktok_mobile.errors import DecodeError
 from tiktok_mobile.records import Item, Kind, Page, Source, Video
-from tiktok_mobile.traffic.exchange import check_length
+from tiktok_mobile.traffic.exchange import Exchange, check_length
+from tiktok_mobile.traffic.packing import packing_of, unpack
 
 Id = str | int | None
 Count = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | None
@@ -20,7 +21,6 @@ Millis = Annotated[int, Meta(ge=0, lt=10**14)]
 _LIVE_CONTAINER = 2
 _ESCAPE = re.compile(rb"\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.", re.IGNORECASE)
 _EMBEDDED = re.compile(rb"""\sid=["']?(?:__UNIVERSAL_DATA_FOR_REHYDRATION__|SIGI_STATE)[^>]{0,200}>""")
-_SANDBOX = re.compile(r"\w+://[^/?]*\.invalid(?:[:/?]|$)")
 _FOR_YOU = re.compile(r"(/[a-z]{2,3}(-[A-Za-z]{2,4})?)?(/foryou)?/?")
 
 
@@ -130,6 +130,31 @@ class _Embedded(Struct):
     older: dict[str, Raw] = field(default_factory=dict, name="ItemModule")
 
 
+def is_site(exchange: Exchange) -> bool:
+    """Whether it is an answer from one of the platform's hosts, or the sandbox's."""
+    request, response = exchange.request, exchange.response
+    return bool(response and response.status == 200 and ("tiktok" in request.host or request.simulated))
+
+
+def read_page(exchange: Exchange, problems: list[str]) -> Page | None:
+    """What a recorded For You page, or a feed or search response, holds. What can't be read goes to `problems`."""
+    request, response = exchange.request, exchange.response
+    source, is_api = source_of(request.url), request.path.startswith("/api/")
+    if not response or not is_site(exchange) or source == "other":
+        return None
+    try:
+        body = unpack(response.body, packing_of(response), None)
+        if not is_api:
+            return parse_html(body, source, exchange.at_ms)
+        if not body:
+            raise DecodeError("the response's body wasn't saved")
+        page = parse_page(body, source, exchange.at_ms, problems)
+    except DecodeError as error:
+        problems.append(str(error))
+        return None
+    return msgspec.structs.replace(page, region=viewer_of(request.url).region)
+
+
 def parse_page(
     body: bytes, source: Source = "feed", at_ms: int = 0, problems: list[str] | None = None
 ) -> Page:
@@ -220,11 +245,6 @@ def viewer_of(url: str) -> Viewer:
     """Who the site's own request says is asking, and from where."""
     query = dict(parse_qsl(url.partition("?")[2]))
     return Viewer(query.get("odinId", ""), query.get("region", "").upper())
-
-
-def is_simulated(url: str) -> bool:
-    """The sandbox's hosts are under `.invalid`."""
-    return bool(_SANDBOX.match(url))
 
 
 def decode_json(data: bytes | Raw, shape: Any) -> Any:
