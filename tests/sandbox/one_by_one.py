@@ -5,8 +5,8 @@ from collections import defaultdict
 
 from tiktok_mobile.experiment.policy import decide
 from tiktok_mobile.records import Feed, Impression, Signal
-from tiktok_mobile.sandbox.recommender import Recommender
-from tiktok_mobile.sandbox.simulation import AHEAD, PAGE
+from tiktok_mobile.sandbox.recommender import PAGE, Recommender
+from tiktok_mobile.sandbox.simulation import AHEAD
 
 
 def one_by_one(design, setting, seed):

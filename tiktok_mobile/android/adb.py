@@ -78,6 +78,13 @@ class _Device(adbutils.AdbDevice):  # type: ignore[misc]
         return connection
 
 
+class _Automator(uiautomator2.Device):  # type: ignore[misc]
+    @cached_property
+    def jsonrpc(self) -> Any:
+        # uiautomator2 would define a class for every call.
+        return super().jsonrpc
+
+
 class Phone:
     def __init__(self, server: AdbServer, serial: str) -> None:
         self.server, self.serial = server, serial
@@ -179,7 +186,7 @@ class Phone:
         """Make one uiautomator2 call. After an error uiautomator2 may repeat it, so check its effect."""
         with self.doing(name):
             if self._ui is None:
-                self._ui = uiautomator2.Device(self.device)
+                self._ui = _Automator(self.device)
                 # A playing video never goes idle, and every call would wait for that.
                 self._ui.jsonrpc_call(
                     "setConfigurator", [{"waitForIdleTimeout": 0, "waitForSelectorTimeout": 0}]

@@ -26,9 +26,10 @@ class Labeller:
         self._worker.start()
 
     def submit(self, videos: Iterable[Video]) -> None:
-        if self._classifier:
-            with self._changed:
-                self._pending |= {video.id: video for video in videos if self._labels.get(video.id) is None}
+        with self._changed:
+            unknown = {video.id: video for video in videos if self._labels.get(video.id) is None}
+            if unknown and self._classifier:
+                self._pending |= unknown
                 self._changed.notify_all()
 
     def label(self, video: Video, seconds: float | None) -> bool | None:
@@ -59,9 +60,8 @@ class Labeller:
                     return
                 batch = list(self._pending.values())[:BATCH]
             try:
-                labels = dict(
-                    zip((video.id for video in batch), self._classifier.classify(batch), strict=True)
-                )
+                answers = self._classifier.classify(batch)
+                labels = {video.id: label for video, label in zip(batch, answers, strict=True)}
                 self._store.add_labels(self._classifier.key, labels)
             except Exception as error:  # raised again in whichever account waits for a label
                 labels, self._failure, self._closed = {}, error, True

@@ -16,7 +16,7 @@ from tiktok_mobile.records import Item, Signal, Video
 from tiktok_mobile.sandbox.catalogue import Catalogue, load_catalogue
 from tiktok_mobile.sandbox.faults import Faults
 from tiktok_mobile.sandbox.recommender import Recommender
-from tiktok_mobile.sandbox.worlds import load_world
+from tiktok_mobile.sandbox.worlds import Truth, load_world
 
 Saved = TypeVar("Saved")
 
@@ -29,15 +29,6 @@ LIVE_CHANCE = 0.1
 
 def new_id() -> str:
     return str(7 * 10**18 + secrets.randbelow(10**18))
-
-
-class Truth(Struct, frozen=True):
-    """What an account's recommender is like. It is settled when the account is made."""
-
-    world: str = "paper"
-    seed: str = "1"
-    catalogue: str | None = None
-    """A file in the sandbox's folder."""
 
 
 class Registration(Struct):
@@ -65,6 +56,8 @@ class _Report(Struct, tag=True):
 
 
 _decode_entry = msgspec.json.Decoder(_Serving | _Report).decode
+_catalogues = cache(load_catalogue)
+_loading = threading.Lock()
 
 
 class Disk:
@@ -98,6 +91,13 @@ class Disk:
         )
         return [msgspec.json.decode(row, type=kind) for row in rows]
 
+    def find(self, kind: type[Saved], device: str) -> Saved | None:
+        return next(iter(self.load(kind, device)), None)
+
+    def catalogue(self, truth: Truth) -> Catalogue:
+        with _loading:
+            return _catalogues(self.folder / truth.catalogue if truth.catalogue else None)
+
     def append(self, device: str, entry: _Serving | _Report) -> None:
         self._execute("INSERT INTO log VALUES (?, ?)", device, msgspec.json.encode(entry))
 
@@ -114,10 +114,6 @@ class Disk:
         ]
 
 
-_catalogues = cache(load_catalogue)
-_loading = threading.Lock()
-
-
 class PlatformAccount:
     """An account whose device is switched on. Its recommender is rebuilt by replaying its log."""
 
@@ -130,9 +126,7 @@ class PlatformAccount:
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        name = self.registration.truth.catalogue
-        with _loading:
-            return _catalogues(self._disk.folder / name if name else None)
+        return self._disk.catalogue(self.registration.truth)
 
     @cached_property
     def recommender(self) -> Recommender:
@@ -171,6 +165,10 @@ class PlatformAccount:
                 rng.randrange(1, len(items) + 1), Item(Video(str(7 * 10**18 + rng.getrandbits(59))), "live")
             )
         return items
+
+    def next_page(self, count: int, language: str, region: str) -> list[Item]:
+        """The answer to a feed request, which a fault can leave empty."""
+        return [] if self.faults.strikes("empty_page") else self.serve(count, language, region)
 
     def ban(self) -> None:
         self.registration.banned = True

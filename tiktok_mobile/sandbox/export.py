@@ -6,7 +6,6 @@ from typing import Any, Literal
 
 from tiktok_mobile.records import Signal
 from tiktok_mobile.sandbox.accounts import TEACHING_CHANNELS, Disk, Registration
-from tiktok_mobile.sandbox.catalogue import load_catalogue
 
 
 def standing(history: Iterable[Signal], kind: Literal["like", "follow"]) -> dict[str, int]:
@@ -24,8 +23,7 @@ def standing(history: Iterable[Signal], kind: Literal["like", "follow"]) -> dict
 def data_export(disk: Disk, registration: Registration) -> dict[str, Any]:
     """It comes from the platform's own record, and knows nothing of the study's. The newest rows are first."""
     history = [signal for signal in disk.history(registration.device) if signal.channel in TEACHING_CHANNELS]
-    name = registration.truth.catalogue
-    catalogue = load_catalogue(disk.folder / name if name else None)
+    catalogue = disk.catalogue(registration.truth)
     handles = {item.video.author_id: item.handle for item in (*catalogue.items, *catalogue.ads)}
     watched = [{"Date": _date(it.at_ms), "Link": _link(it.video_id)} for it in history if it.kind == "play"]
     likes = [

@@ -11,11 +11,11 @@ from msgspec import Struct, field
 
 from tiktok_mobile.clock import Clock
 from tiktok_mobile.sandbox import widgets
-from tiktok_mobile.sandbox.accounts import Registration, Truth, new_id
+from tiktok_mobile.sandbox.accounts import Registration, new_id
 from tiktok_mobile.sandbox.app import App, AppData, Place
 from tiktok_mobile.sandbox.faults import Fault, Faults
 from tiktok_mobile.sandbox.platform import Platform
-from tiktok_mobile.traffic.codec import Codec
+from tiktok_mobile.sandbox.worlds import Truth
 
 PACKAGE = "com.zhiliaoapp.musically"
 LAUNCHER = "com.android.launcher3"
@@ -35,19 +35,13 @@ class LostReply(Exception):
 
 class Phone:
     def __init__(
-        self,
-        device: str,
-        platform: Platform,
-        codec: Codec,
-        clock: Clock,
-        truth: Truth,
-        chances: dict[Fault, float],
+        self, device: str, platform: Platform, clock: Clock, truth: Truth, chances: dict[Fault, float]
     ) -> None:
         """`truth` matters only if nobody has signed up on this device yet."""
         self.device, self.clock = device, clock
-        self._platform, self._codec = platform, codec
+        self._platform = platform
         self.lock = threading.RLock()
-        self.data = next(iter(platform.disk.load(PhoneData, device)), PhoneData())
+        self.data = platform.disk.find(PhoneData, device) or PhoneData()
         self.data.boots += 1
         self._log_in(device, truth, chances)
         self.settings: dict[str, str] = {}
@@ -66,10 +60,9 @@ class Phone:
 
     def _log_in(self, key: str, truth: Truth, chances: dict[Fault, float]) -> None:
         """To the account that the platform keeps under `key`."""
-        known = self._platform.disk.load(Registration, key)
-        self.registration = known[0] if known else self._sign_up(key, truth)
+        self.registration = self._platform.disk.find(Registration, key) or self._sign_up(key, truth)
         self.faults = Faults(chances, f"{self.registration.truth.seed}/boot/{self.data.boots}")
-        self.account = self._platform.connect(self.registration, self.clock, self.faults)
+        self._platform.connect(self.registration, self.clock, self.faults)
 
     def _sign_up(self, key: str, truth: Truth) -> Registration:
         """The sandbox plays the person, who would do this by hand."""
@@ -112,12 +105,14 @@ class Phone:
         return int(port) if host in ("10.0.2.2", "127.0.0.1") and port.isdigit() else None
 
     def trusted(self) -> str:
-        return "".join(data.decode() for path, data in self.files.items() if path.startswith(CA_FOLDER))
+        return "".join(
+            data.decode() for path, data in self.files.copy().items() if path.startswith(CA_FOLDER)
+        )
 
     # The app
 
     def start_app(self, place: Place) -> None:
-        self.app = self.app or App(self, self.registration, self.data.app, self._codec, place)
+        self.app = self.app or App(self, self.registration, self.data.app, self._platform.codec, place)
 
     def stop_app(self) -> None:
         if self.app:

@@ -5,27 +5,29 @@ import hmac
 import json
 import re
 import secrets
+from pathlib import Path
 from typing import Any
 
 from tiktok_mobile.clock import Clock
 from tiktok_mobile.errors import InputError
-from tiktok_mobile.profile import Endpoint
+from tiktok_mobile.profile import Endpoint, load_profile
 from tiktok_mobile.records import Signal
 from tiktok_mobile.sandbox.accounts import Disk, PlatformAccount, Registration
 from tiktok_mobile.sandbox.faults import Faults
 from tiktok_mobile.sandbox.posts import as_json, as_protobuf, unknown_field
+from tiktok_mobile.sandbox.recommender import PAGE
 from tiktok_mobile.sandbox.signature import sign
 from tiktok_mobile.traffic.body import Body, field, number, pairs, text
 from tiktok_mobile.traffic.codec import Codec
 from tiktok_mobile.traffic.exchange import Request, Response
 from tiktok_mobile.traffic.identity import cookies
-from tiktok_mobile.traffic.substitution import varint
+from tiktok_mobile.traffic.protobuf_fields import varint
 
 API_HOST, LOG_HOST, MEDIA_HOST = (f"{name}.sandbox.invalid" for name in ("api", "log", "media"))
 
 REFUSED, LOGGED_OUT, BANNED, CHALLENGED = 5, 8, 9, 10
 STALE_SECONDS = 60
-PAGE, MAX_PAGE = 8, 30
+MAX_PAGE = 30
 
 _IDENTIFIER = re.compile(rb"[0-9a-f-]{16,}")
 _PROTOBUF_NUMBER = re.compile(rb"[\x80-\xff]{8}[\x00-\x7f]")
@@ -34,9 +36,8 @@ _ESCAPE = re.compile(rb"%[0-9A-F]{2}")
 
 class Refused(Exception):
     def __init__(self, reason: str, code: int = REFUSED) -> None:
-        self.response = json_response(
-            {"status_code": code, "status_msg": reason}
-        )  # in an HTTP 200, as real ones are
+        # In an HTTP 200, as real ones are.
+        self.response = json_response({"status_code": code, "status_msg": reason})
 
 
 def json_response(value: object) -> Response:
@@ -44,11 +45,12 @@ def json_response(value: object) -> Response:
 
 
 class Platform:
-    def __init__(self, disk: Disk, codec: Codec) -> None:
-        self.disk, self._codec = disk, codec
+    def __init__(self, folder: Path) -> None:
+        self.disk, self.codec = Disk(folder), Codec(load_profile("sandbox"))
+        self.sites = dict.fromkeys((API_HOST, LOG_HOST, MEDIA_HOST), self.handle)
         self._online: dict[str, PlatformAccount] = {}
         self._owners: dict[bytes, str] = {}
-        for registration in disk.load(Registration):
+        for registration in self.disk.load(Registration):
             self._index(registration)
 
     def _index(self, registration: Registration) -> None:
@@ -80,7 +82,7 @@ class Platform:
     def handle(self, request: Request, region: str) -> Response:
         if request.host == MEDIA_HOST:
             return Response((("Content-Type", "video/mp4"),), bytes(64_000))
-        endpoint = self._codec.endpoint(request.path)
+        endpoint = self.codec.endpoint(request.path)
         if endpoint is None:
             return Response(status=404)
         try:
@@ -88,8 +90,8 @@ class Platform:
             if account is None:
                 raise Refused("not logged in", LOGGED_OUT)
             self._verify(account, request)
-            body = self._codec.open(request, endpoint)
-            signals = self._codec.signals(request, endpoint, body, account.clock.now_ms())
+            body = self.codec.open(request, endpoint)
+            signals = self.codec.signals(request, endpoint, body, account.clock.now_ms())
             self._check_address(account, request, body, signals)
             if fault := self.fault(account, signals):
                 return fault
@@ -164,8 +166,8 @@ class Platform:
                 envelope | {"search_item_list": [{"aweme_info": as_json(item)} for item in found]}
             )
         language = pairs(request.query).get("language", "")
-        items = [] if account.faults.strikes("empty_page") else account.serve(count, language, region)
-        message: Any = self._codec.feed_response
+        items = account.next_page(count, language, region)
+        message: Any = self.codec.feed_response
         parts = [message(**envelope).SerializeToString(), *(as_protobuf(item, message) for item in items)]
         headers = (("Content-Type", "application/x-protobuf"), ("x-tt-store-region", region.lower()))
         return Response(headers, b"".join([*parts, unknown_field(901, b"simulated")]))

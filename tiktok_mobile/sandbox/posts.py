@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 from tiktok_mobile.records import Item
-from tiktok_mobile.traffic.substitution import varint
+from tiktok_mobile.traffic.protobuf_fields import varint
 
 TYPES = {"video": 0, "ad": 0, "photo": 2, "live": 101}
 

@@ -10,6 +10,9 @@ from tiktok_mobile.sandbox.ranking import Ranking
 from tiktok_mobile.sandbox.tastes import Tastes
 from tiktok_mobile.sandbox.worlds import World
 
+PAGE = 8
+"""How many videos the app and the site ask for at a time."""
+
 
 class Recommender:
     """The same seed and the same calls give the same pages."""

@@ -13,8 +13,9 @@ from tiktok_mobile.clock import Clock
 from tiktok_mobile.profile import Endpoint
 from tiktok_mobile.records import Item, Page
 from tiktok_mobile.sandbox.accounts import Registration
-from tiktok_mobile.sandbox.platform import API_HOST, LOG_HOST, MEDIA_HOST, PAGE
+from tiktok_mobile.sandbox.platform import API_HOST, LOG_HOST, MEDIA_HOST
 from tiktok_mobile.sandbox.posts import unknown_field
+from tiktok_mobile.sandbox.recommender import PAGE
 from tiktok_mobile.sandbox.uplink import FORM, Uplink
 from tiktok_mobile.traffic.codec import Codec, Trouble
 from tiktok_mobile.traffic.exchange import Headers, Request

@@ -12,10 +12,10 @@ from tiktok_mobile.experiment.design import Design, Role
 from tiktok_mobile.experiment.policy import Match, Rule
 from tiktok_mobile.sandbox.catalogue import Catalogue, Ints
 from tiktok_mobile.sandbox.ranking import Ranking
+from tiktok_mobile.sandbox.recommender import PAGE
 from tiktok_mobile.sandbox.tastes import Flags, Floats, Tastes
 from tiktok_mobile.sandbox.worlds import World
 
-PAGE = 8
 AHEAD = 4
 """The app asks for a page while this many viewings are still to be reported."""
 BATCH_CELLS = 12_000_000

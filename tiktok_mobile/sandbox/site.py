@@ -14,10 +14,12 @@ from tiktok_mobile.clock import Clock
 from tiktok_mobile.errors import InputError
 from tiktok_mobile.profile import Endpoint
 from tiktok_mobile.records import Item
-from tiktok_mobile.sandbox.accounts import PlatformAccount, Registration, Truth, new_id
+from tiktok_mobile.sandbox.accounts import PlatformAccount, Registration, new_id
 from tiktok_mobile.sandbox.export import standing
 from tiktok_mobile.sandbox.faults import Fault, Faults
-from tiktok_mobile.sandbox.platform import LOGGED_OUT, PAGE, Platform, Refused, json_response
+from tiktok_mobile.sandbox.platform import LOGGED_OUT, Platform, Refused, json_response
+from tiktok_mobile.sandbox.recommender import PAGE
+from tiktok_mobile.sandbox.worlds import Truth
 from tiktok_mobile.traffic.body import number, pairs
 from tiktok_mobile.traffic.exchange import Request, Response
 from tiktok_mobile.web.codec import WebCodec
@@ -43,7 +45,7 @@ class Site:
     def visit(self, device: str, truth: Truth, clock: Clock) -> str:
         """Expect a browser, and return the password of the stand-in person, who has signed up by now."""
         platform = self._platform
-        registration = next(iter(platform.disk.load(Registration, device)), None)
+        registration = platform.disk.find(Registration, device)
         if registration is None:
             registration = Registration(device, truth, clock.now_ms(), {}, new_id())
             platform.register(registration)
@@ -128,11 +130,7 @@ class Site:
             )
             answer |= {"item_list": [as_web_item(item) for item in found], "has_more": 1}
         elif endpoint == "feed":
-            items = (
-                []
-                if account.faults.strikes("empty_page")
-                else account.serve(PAGE, _language(request), region)
-            )
+            items = account.next_page(PAGE, _language(request), region)
             answer |= {"itemList": [as_web_item(item) for item in items], "hasMore": True}
         return json_response(answer)
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from msgspec import Struct
+
 from tiktok_mobile.errors import InputError
 
 
@@ -48,6 +50,15 @@ class World:
     region_appeal: float = 0.0
 
     records_web_likes: bool = True
+
+
+class Truth(Struct, frozen=True):
+    """What an account's recommender is like. It is settled when the account is made."""
+
+    world: str = "paper"
+    seed: str = "1"
+    catalogue: str | None = None
+    """A file in the sandbox's folder."""
 
 
 _PAPER = World(

@@ -20,9 +20,9 @@ def request_data(folder: Path, name: str, out: Path) -> str:
     if out.exists():
         raise InputError(f"{out} already exists. Remove it, or name another file with --out.")
     disk = Disk(folder / "sandbox")
-    if not (known := disk.load(Registration, account.device or "")):
+    if not (known := disk.find(Registration, account.device or "")):
         raise StudyError(f"{account.name} never signed in to this study's sandbox. Name an account that did.")
-    export = msgspec.json.encode(data_export(disk, known[0]))
+    export = msgspec.json.encode(data_export(disk, known))
     with open_private(out, "xb") as file:
         file.write(export)
     return account.name

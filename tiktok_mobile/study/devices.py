@@ -34,7 +34,7 @@ def open_pool(folder: Path, settings: Settings, tell: Callable[[str], None]) -> 
 def open_fleet(study: "Study") -> Fleet:
     settings, profile = study.settings, study.codec.profile
     if settings.sandboxed:
-        from tiktok_mobile.study.sandbox import SandboxFleet
+        from tiktok_mobile.sandbox.fleet import SandboxFleet
 
         return SandboxFleet(study.sandbox, profile)
     if settings.android is None:
@@ -43,7 +43,7 @@ def open_fleet(study: "Study") -> Fleet:
         )
     pool = open_pool(study.folder, settings, lambda message: study.tell(message))
     if settings.rehearsal:
-        from tiktok_mobile.study.rehearsal import RehearsalFleet
+        from tiktok_mobile.sandbox.rehearsal import RehearsalFleet
 
         return RehearsalFleet(study.store, pool, profile.signing, study.sandbox)
     from tiktok_mobile.android.device_fleet import DeviceFleet

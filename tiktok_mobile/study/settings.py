@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
@@ -14,7 +14,7 @@ from tiktok_mobile.errors import InputError, StudyError
 from tiktok_mobile.files import read_toml, validate
 from tiktok_mobile.profile import Profile, Section, load_profile
 from tiktok_mobile.records import Account
-from tiktok_mobile.sandbox.faults import Fault
+from tiktok_mobile.sandbox.settings import SandboxSettings
 from tiktok_mobile.topics import ClassifierSettings
 from tiktok_mobile.web.settings import WebSettings
 
@@ -37,13 +37,6 @@ def _proxy_address(value: str) -> str:
     raise ValueError(
         "give http://HOST:PORT or http://USER:PASSWORD@HOST:PORT, with a password's / ? # as %2F %3F %23"
     )
-
-
-class SandboxSettings(Section):
-    signer: Literal["frida", "direct"] = "frida"
-    """`direct` is for a host that forbids attaching to a process."""
-    clock: Literal["virtual", "real"] = "virtual"
-    faults: dict[Fault, Annotated[float, Field(ge=0, le=1)]] = Field({})
 
 
 class Settings(Section):

@@ -25,7 +25,7 @@ from tiktok_mobile.topics import Topic, load_topic
 from tiktok_mobile.traffic.codec import Codec
 
 if TYPE_CHECKING:
-    from tiktok_mobile.study.sandbox import Sandbox
+    from tiktok_mobile.sandbox.handle import Sandbox
 
 ACCOUNT_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,47}")
 
@@ -141,7 +141,7 @@ class Study(Results):
 
     @cached_property
     def sandbox(self) -> "Sandbox":
-        from tiktok_mobile.study.sandbox import Sandbox
+        from tiktok_mobile.sandbox.handle import Sandbox
 
         self.store.require(simulated=True)
         return self._held.enter_context(closing(Sandbox(self.store, self.settings.sandbox)))

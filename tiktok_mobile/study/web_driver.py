@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NoReturn
 from tiktok_mobile.capture.inbox import Inbox
 from tiktok_mobile.clock import Clock, SystemClock
 from tiktok_mobile.cloning.client import Member
-from tiktok_mobile.errors import InputError, StudyError, TmobileError
+from tiktok_mobile.errors import InputError, StudyError
 from tiktok_mobile.files import open_private
 from tiktok_mobile.records import Account, Target
 from tiktok_mobile.store.captures import FlowFile, next_capture_file
@@ -140,16 +140,8 @@ class WebDriver:
         if self.needs_person:
             yield self._study.settings.proxy_for(account), None
             return
-        sandbox = self._study.sandbox
-        password = sandbox.host.call("visit", device=account.device, truth=sandbox.truth(account.name))
-        try:
-            login, port = (
-                (f"{account.region}:sandbox@", "site with login") if account.region else ("", "site")
-            )
-            yield f"http://{login}127.0.0.1:{sandbox.port(port)}", password
-        finally:
-            with suppress(TmobileError):
-                sandbox.host.call("leave", device=account.device)
+        with self._study.sandbox.connected("visit", account) as password:
+            yield self._study.sandbox.site_proxy(account), password
 
     def provenance(self) -> dict[str, str]:
         return {

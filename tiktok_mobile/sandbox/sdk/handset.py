@@ -7,14 +7,13 @@ import zipfile
 
 from msgspec import Struct, field
 
-from tiktok_mobile.sandbox.accounts import Truth
 from tiktok_mobile.sandbox.app import AppData, Place
 from tiktok_mobile.sandbox.clock import open_clock
 from tiktok_mobile.sandbox.faults import Fault
 from tiktok_mobile.sandbox.phone import CA_FOLDER, OFFLINE_CALLS, Phone
 from tiktok_mobile.sandbox.platform import Platform
 from tiktok_mobile.sandbox.sdk import Quirk
-from tiktok_mobile.traffic.codec import Codec
+from tiktok_mobile.sandbox.worlds import Truth
 
 APEX_FOLDER = "/apex/com.android.conscrypt/cacerts"
 AD_ID_FILE = "/data/data/com.google.android.gms/shared_prefs/adid_settings.xml"
@@ -57,12 +56,12 @@ class Storage(Struct):
 
 
 class Handset(Phone):
-    def __init__(self, device: str, platform: Platform, codec: Codec, model: Model) -> None:
+    def __init__(self, device: str, platform: Platform, model: Model) -> None:
         self.model, self.quirks = model, model.quirks
-        self.storage = next(iter(platform.disk.load(Storage, device)), Storage())
+        self.storage = platform.disk.find(Storage, device) or Storage()
         self._stage: Stage | None = None
         self._booted = False
-        super().__init__(device, platform, codec, open_clock(platform.disk.folder, device, True), Truth(), {})
+        super().__init__(device, platform, open_clock(platform.disk.folder, device, True), Truth(), {})
         self.settings = self.storage.settings
         self.files = self.storage.files | {f"{self.store}/00673b5b.0": b""}
         self.properties = self.storage.properties | {
@@ -176,12 +175,10 @@ class Handset(Phone):
         """Someone signs up the first time."""
         if "crashes" in self.quirks:
             return
-        stage = next(iter(self._platform.disk.load(Stage, self.device)), Stage())
+        stage = self._platform.disk.find(Stage, self.device) or Stage()
         if stage != self._stage:
-            self._stage, self.clock = (
-                stage,
-                open_clock(self._platform.disk.folder, self.device, stage.virtual),
-            )
+            self._stage = stage
+            self.clock = open_clock(self._platform.disk.folder, self.device, stage.virtual)
             self._platform.disconnect(self.registration)
             self.storage.account = self.storage.account or f"{self.device}/{uuid.uuid4()}"
             self._log_in(self.storage.account, stage.truth, stage.faults)

@@ -6,16 +6,13 @@ from pathlib import Path
 
 import msgspec
 
-from tiktok_mobile.profile import load_profile
 from tiktok_mobile.sandbox import shell
-from tiktok_mobile.sandbox.accounts import Disk
 from tiktok_mobile.sandbox.adb_server import AdbServer, Failure, Handler
 from tiktok_mobile.sandbox.gateway import Gateway
 from tiktok_mobile.sandbox.phone import Phone
-from tiktok_mobile.sandbox.platform import API_HOST, LOG_HOST, MEDIA_HOST, Platform
+from tiktok_mobile.sandbox.platform import Platform
 from tiktok_mobile.sandbox.sdk.commands import execute
 from tiktok_mobile.sandbox.sdk.handset import Handset, Model
-from tiktok_mobile.traffic.codec import Codec
 
 GATEWAY_FILE = "gateway.port"
 IDLE_SECONDS = 30
@@ -115,15 +112,14 @@ class SdkServer(AdbServer):
     allow_reuse_address = True
 
     def __init__(self, folder: Path, port: int = 0) -> None:
-        self._codec = Codec(load_profile("sandbox"))
-        self.platform = Platform(Disk(folder), self._codec)
-        self.gateway = Gateway(folder, dict.fromkeys((API_HOST, LOG_HOST, MEDIA_HOST), self.platform.handle))
+        self.platform = Platform(folder)
+        self.gateway = Gateway(folder, self.platform.sites)
         (folder / GATEWAY_FILE).write_text(str(self.gateway.port))
         self.used = time.monotonic()
         super().__init__(port, _Handler)
 
     def plug(self, serial: str, model: Model) -> Handset:
-        handset = self.phones[serial] = Handset(model.avd or serial, self.platform, self._codec, model)
+        handset = self.phones[serial] = Handset(model.avd or serial, self.platform, model)
         return handset
 
     def unplug(self, serial: str) -> None:

@@ -14,12 +14,12 @@ from tiktok_mobile.clock import Clock
 from tiktok_mobile.errors import StudyError
 from tiktok_mobile.profile import Signing
 from tiktok_mobile.records import Account
-from tiktok_mobile.sandbox.accounts import Disk, Registration, Truth
+from tiktok_mobile.sandbox.accounts import Disk, Registration
 from tiktok_mobile.sandbox.gateway import certificate
+from tiktok_mobile.sandbox.handle import Sandbox, hooked, through_gateway
 from tiktok_mobile.sandbox.sdk.handset import Stage, Storage
 from tiktok_mobile.sandbox.sdk.server import GATEWAY_FILE
 from tiktok_mobile.store import Store
-from tiktok_mobile.study.sandbox import Sandbox, hooked, through_gateway
 
 
 class StandInFrida:
@@ -75,7 +75,7 @@ class RehearsalFleet(DeviceFleet):
     @contextmanager
     def run(self, account: Account, listener: Listener, step: Step = unwatched) -> Iterator[Ready]:
         sandbox = self._sandbox
-        stage = Stage(Truth(**sandbox.truth(account.name)), sandbox.virtual, sandbox.settings.faults)
+        stage = Stage(sandbox.truth(account.name), sandbox.virtual, sandbox.settings.faults)
         self._disk.save(_own_name(account.device), stage)
         with super().run(account, listener, step) as ready:
             yield ready

@@ -1,30 +1,24 @@
-"""A sandbox study's handle on the sandbox's processes."""
+"""A simulated study's handle on the sandbox's processes."""
 
 import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from tiktok_mobile.android.adb import AdbServer, Phone
-from tiktok_mobile.android.fleet import PROBE, Ready, Step, unwatched
-from tiktok_mobile.android.settings import MAX_DEVICES
-from tiktok_mobile.capture.proxy import Listener
 from tiktok_mobile.child import Child
 from tiktok_mobile.clock import Clock
-from tiktok_mobile.errors import InputError, SigningError, StudyError, TmobileError
+from tiktok_mobile.errors import SigningError, StudyError, TmobileError
 from tiktok_mobile.files import sha256
-from tiktok_mobile.profile import NativeHook, Profile, Signing
+from tiktok_mobile.profile import NativeHook, Signing
 from tiktok_mobile.records import Account
 from tiktok_mobile.sandbox.clock import open_clock
-from tiktok_mobile.sandbox.gateway import certificate
-from tiktok_mobile.signing import Signer
+from tiktok_mobile.sandbox.settings import SandboxSettings
+from tiktok_mobile.sandbox.worlds import Truth, load_world
 from tiktok_mobile.store import Store
-from tiktok_mobile.study.settings import SandboxSettings
-from tiktok_mobile.traffic.exchange import Headers, Request
 
 if TYPE_CHECKING:
     from tiktok_mobile.signing.scripts import Script
@@ -64,14 +58,30 @@ class Sandbox:
             return self._children[module]
 
     @property
-    def host(self) -> Child:
+    def ports(self) -> dict[str, int]:
+        """Of the adb server, the gateway and the site."""
         host = self._child("host", "The sandbox", StudyError)
         with self._lock:
             if not self._ports:
                 self._ports = host.call(
                     "start", folder=self.folder, virtual=self.virtual, faults=self.settings.faults
                 )
-        return host
+            return self._ports
+
+    @contextmanager
+    def connected(self, operation: str, account: Account, **arguments: object) -> Iterator[str]:
+        """Have the platform expect an account's phone (`plug`) or browser (`visit`), and yield the account's key."""
+        _ = self.ports  # so that it has started
+        host, device = self._children["host"], account.device
+        key = host.call(operation, device=device, truth=self.truth(account.name), **arguments)
+        try:
+            yield key
+        finally:
+            with suppress(TmobileError):
+                host.call("leave", device=device)
+
+    def site_proxy(self, account: Account) -> str:
+        return through_gateway(account, self.ports["site with login" if account.region else "site"])
 
     @property
     def signer(self) -> Child:
@@ -82,13 +92,9 @@ class Sandbox:
         address = self.signer.call("load", folder=self.folder, device=device, key=key, virtual=self.virtual)
         return hooked(signing, address)
 
-    def port(self, name: str) -> int:
-        return self._ports[name] if self.host else 0
-
     def choose(self, world: str, seed: int, catalogue: Path | None) -> dict[str, str]:
         """Set what accounts are like from now on, and return that as provenance."""
         from tiktok_mobile.sandbox.catalogue import load_catalogue
-        from tiktok_mobile.sandbox.worlds import load_world
 
         load_world(world)
         provenance, kept = {"world": world}, None
@@ -102,12 +108,9 @@ class Sandbox:
         )
         return provenance
 
-    def truth(self, account: str) -> dict[str, Any]:
-        chosen: dict[str, Any] = msgspec.json.decode(self._store.meta("truth") or '{"seed": 1}')
-        return chosen | {"seed": f"{chosen['seed']}/{account}"}
-
-    def upstream(self, account: Account) -> str:
-        return through_gateway(account, self.port("gateway"))
+    def truth(self, account: str) -> Truth:
+        chosen = msgspec.json.decode(self._store.meta("truth") or '{"seed": 1}')
+        return Truth(**chosen | {"seed": f"{chosen['seed']}/{account}"})
 
     def clock(self, account: Account) -> Clock:
         return open_clock(self.folder, account.device or account.name, self.virtual)
@@ -128,73 +131,3 @@ class Sandbox:
             self._resident.close()
         for child in self._children.values():
             child.close()
-
-
-class DirectSigner:
-    def __init__(self, process: Child, device: str) -> None:
-        self._process, self._device = process, device
-
-    def sign(self, request: Request) -> Headers:
-        return tuple(
-            map(
-                tuple,
-                self._process.call("call", device=self._device, url=request.url, headers=request.headers),
-            )
-        )
-
-    def close(self) -> None:
-        pass
-
-
-class SandboxFleet:
-    """A new phone for each account, which comes with the app installed and a stand-in person signed up."""
-
-    needs_person = False
-
-    def __init__(self, sandbox: Sandbox, profile: Profile) -> None:
-        self._sandbox, self._profile = sandbox, profile
-        self.upstream, self.clock = sandbox.upstream, sandbox.clock
-        self.upstream_ca: Path | None = certificate(sandbox.folder)
-
-    def check(self, new: int, at_once: int, signs: bool) -> None:
-        if at_once > MAX_DEVICES:
-            raise InputError(
-                f"A phase has {at_once} app accounts, and at most {MAX_DEVICES} run at once. Use fewer roles."
-            )
-
-    def provide(self, name: str) -> str:
-        return f"sandbox-{name}"
-
-    def probe(self) -> str:
-        return self.provide(PROBE)
-
-    @contextmanager
-    def run(self, account: Account, listener: Listener, step: Step = unwatched) -> Iterator[Ready]:
-        host, device = self._sandbox.host, account.device or ""
-        key = host.call(
-            "plug",
-            device=device,
-            truth=self._sandbox.truth(account.name),
-            proxy_port=listener.port,
-            ca=listener.ca.read_text(),
-            language=account.language,
-        )
-        try:
-            with closing(Phone(AdbServer("127.0.0.1", self._sandbox.port("adb")), device)) as phone:
-                step("device", lambda: "a sandbox phone")
-                yield Ready(phone, self._profile.packages[0], lambda _: self._open_signer(device, key))
-        finally:
-            with suppress(TmobileError):
-                host.call("unplug", device=device)
-
-    def _open_signer(self, device: str, key: str) -> Signer:
-        sandbox = self._sandbox
-        signing = sandbox.load_signer(device, key, self._profile.signing)
-        if sandbox.settings.signer == "direct":
-            return DirectSigner(sandbox.signer, device)
-        from tiktok_mobile.signing.bridge import FridaSigner
-
-        return FridaSigner(sandbox.frida_device(), sandbox.signer.process.pid, signing, ATTACH_FIX)
-
-    def provenance(self) -> dict[str, str]:
-        return {"devices": f"sandbox phones on the {self._sandbox.settings.clock} clock"}
