@@ -53,6 +53,16 @@ def zipped(name, data, method=zipfile.ZIP_DEFLATED):
     return buffer.getvalue()
 
 
+def repacked(data, method):
+    with (
+        zipfile.ZipFile(io.BytesIO(data)) as old,
+        zipfile.ZipFile(buffer := io.BytesIO(), "w", method) as new,
+    ):
+        for name in old.namelist():
+            new.writestr(name, old.read(name))
+    return buffer.getvalue()
+
+
 def tar_header(kind, size):
     entry = tarfile.TarInfo("a")
     entry.type, entry.size = kind, size
@@ -110,6 +120,7 @@ def hostile():
         (classify, "deep.jsonl", b'{"id":' + DEEP, "too deep"),
         (classify, "bomb.csv.gz", gzipped(b"id", b"\n"), ratio),
         (classify, "bomb.xlsx", bomb, ratio),
+        (classify, "bzip2.xlsx", repacked(workbook("A2"), zipfile.ZIP_BZIP2), "no Excel workbook"),
         (classify, "wide.xlsx", workbook("XFD9999"), "more cells than columns"),
         (wire, "bomb.apk", bomb, ratio),
         (wire, "bzip2.apk", zipped("classes.dex", b"dex\n", zipfile.ZIP_BZIP2), "compression"),

@@ -62,7 +62,7 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_header(tmp_path):
     sheet.append(HEADER.split(","))
     sheet.append([ID, "Crêpes, twice", "food easy", "thin crêpes", 358200, True])
     book.save(tmp_path / "videos.xlsx")
-    assert read_videos(tmp_path / "videos.xlsx") == [VIDEO]
+    assert read_videos(str(tmp_path / "videos.xlsx")) == [VIDEO]
 
 
 def test_a_dash_is_standard_input_and_rows_keep_other_columns(monkeypatch):

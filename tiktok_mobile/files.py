@@ -11,6 +11,8 @@ from typing import IO, TYPE_CHECKING, Any, TypeVar
 from tiktok_mobile.errors import InputError
 
 if TYPE_CHECKING:
+    from zipfile import ZipInfo
+
     from pydantic import BaseModel
 
 Model = TypeVar("Model", bound="BaseModel")
@@ -61,6 +63,11 @@ def check_packing(name: object, packed: int, unpacked: int) -> None:
             f"{name} unpacks to over the limit of {MAX_PACKING_RATIO} times its size. "
             "If you trust it, unpack it yourself."
         )
+
+
+def is_bounded(entry: "ZipInfo") -> bool:
+    """Whether a zip's entry is stored or deflated. Python unpacks bzip2 and LZMA past any declared size."""
+    return entry.compress_type in (0, 8)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -5,16 +5,19 @@ import sys
 import tempfile
 from importlib.resources import files
 from pathlib import Path
-from typing import IO
-
-from google.protobuf.descriptor_pb2 import FileDescriptorSet
-from grpc_tools import protoc
+from typing import IO, TYPE_CHECKING
 
 from tiktok_mobile.errors import InputError
 
+if TYPE_CHECKING:
+    from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
-def compile_protos(path: Path) -> FileDescriptorSet:
+
+def compile_protos(path: Path | str) -> "FileDescriptorSet":
     """One .proto file, or all below a folder, each after the files that it imports."""
+    from google.protobuf.descriptor_pb2 import FileDescriptorSet
+
+    path = Path(path)
     root = (path if path.is_dir() else path.parent).absolute()
     sources = sorted(root.rglob("*.proto")) if path.is_dir() else [path.absolute()]
     if not sources or not path.exists():
@@ -34,6 +37,8 @@ def compile_protos(path: Path) -> FileDescriptorSet:
 
 def _run_protoc(arguments: list[str], log: IO[bytes]) -> int:
     """protoc's C++ writes its errors straight to descriptor 2, so that is lent to `log`."""
+    from grpc_tools import protoc
+
     sys.stderr.flush()
     stderr = os.dup(2)
     os.dup2(log.fileno(), 2)

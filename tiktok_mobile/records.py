@@ -142,9 +142,13 @@ class Account(Struct, frozen=True):
 
     @property
     def state(self) -> str:
-        if self.retired or self.paused:
-            return "retired" if self.retired else f"paused: {self.paused}"
-        return "imported" if not self.device else "ready" if self.created_ms else "not signed in"
+        if self.retired:
+            return "retired"
+        if self.paused:
+            return f"paused: {self.paused}"
+        if not self.device:
+            return "imported"
+        return "ready" if self.created_ms else "not signed in"
 
     def __repr__(self) -> str:
         return f"Account({self.name!r})"

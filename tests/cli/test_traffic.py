@@ -1,6 +1,8 @@
 import json
 
+from tests.datasets.test_recordings import FEED, write_har
 from tests.recordings import SOURCE, recorded
+from tests.web_items import items, response, video_id
 
 
 def lines(done):
@@ -23,6 +25,16 @@ def test_events_without_the_dictionary_give_the_rest_and_the_fix(tmobile):
     done = tmobile("decode", SOURCE, "--events", "--profile", "tiktok", status=1)
     assert "tmobile profile dictionary" in done.stderr
     assert {"play", "watch", "not_interested"} <= {event["kind"] for event in lines(done)}
+
+
+def test_the_websites_videos_are_decoded_and_the_rest_is_refused(tmobile, tmp_path):
+    write_har(tmp_path / "web.har", (FEED, response(items(0, 2))))
+    (tmp_path / "body").write_text(json.dumps({"itemList": items(0, 2), "status_msg": ""}))
+    for name in ("web.har", "body"):
+        assert [video["id"] for video in lines(tmobile("decode", name))] == [video_id(0), video_id(1)]
+    for command in (["decode", "--events"], ["redact"]):
+        assert "not the website's" in tmobile(*command, "web.har", status=1).stderr
+    assert not (tmp_path / "web.redacted.flows").exists()
 
 
 def test_redact_overwrites_nothing(tmobile):

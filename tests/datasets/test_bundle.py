@@ -5,13 +5,13 @@ import msgspec
 import pytest
 
 from tests.web_items import web_item, write_export, write_visit
+from tiktok_mobile import Results
 from tiktok_mobile.datasets.bundle import TABLES, export_bundle
 from tiktok_mobile.datasets.importing import import_data
 from tiktok_mobile.datasets.masking import Masker
 from tiktok_mobile.datasets.review import check_study
 from tiktok_mobile.errors import InputError, StudyError
 from tiktok_mobile.records import Account, Experiment, Item, Video
-from tiktok_mobile.report import summarise
 from tiktok_mobile.store import Store
 from tiktok_mobile.store.captures import read_recording
 from tiktok_mobile.traffic.identity import cookies
@@ -23,7 +23,7 @@ def round_trip(study, tmp_path):
         export_bundle(store, tmp_path / "bundle.zip")
         assert import_data(tmp_path / "bundle.zip", tmp_path / "copy").simulated == store.simulated
         with Store(tmp_path / "copy") as copy:
-            assert msgspec.to_builtins(summarise(copy)) == msgspec.to_builtins(summarise(store))
+            assert msgspec.to_builtins(Results(copy).report()) == msgspec.to_builtins(Results(store).report())
             assert [it.summary for it in check_study(copy)] == [it.summary for it in check_study(store)]
     with zipfile.ZipFile(tmp_path / "bundle.zip") as archive:
         return "".join(archive.read(name).decode() for name in archive.namelist())

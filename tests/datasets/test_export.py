@@ -6,12 +6,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.web_items import video_id, web_item, write_visit
+from tiktok_mobile import Results
 from tiktok_mobile.datasets.columns import dictionary
 from tiktok_mobile.datasets.export import NAMES, export_items, rows
 from tiktok_mobile.datasets.importing import import_data
 from tiktok_mobile.errors import InputError
 from tiktok_mobile.records import Video
-from tiktok_mobile.report import summarise
 from tiktok_mobile.store import Store
 from tiktok_mobile.tables import read_videos
 
@@ -60,7 +60,10 @@ def test_a_spreadsheet_gets_no_formula_and_no_long_number(tmp_path, store):
 @pytest.mark.parametrize(
     ("name", "format"),
     [("a.csv", "jsonl"), ("a.xlsx", None), ("a.tsv", None), ("a", "xml")]
-    + [(f"study/{name}", None) for name in ("study.db", "app.toml", "captures/ann/00001.flows")],
+    + [
+        (f"study/{name}", None)
+        for name in ("study.db", "writer.lock", "app.toml", "captures/ann/00001.flows")
+    ],
 )
 def test_refusals(tmp_path, store, name, format):
     with pytest.raises(InputError):
@@ -70,7 +73,7 @@ def test_refusals(tmp_path, store, name, format):
 def test_a_run_exports_what_its_report_counts(relapse_folder):
     with Store(relapse_folder) as store:
         table = [dict(zip(NAMES, row, strict=True)) for row in rows(store)]
-        feeds = summarise(store).feeds
+        feeds = Results(store).report().feeds
     assert [row["served_at"] for row in table] == sorted(row["served_at"] for row in table)
     assert {row["shown"] for row in table} == {True, False}
     for feed in feeds:

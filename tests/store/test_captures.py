@@ -6,10 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mitmproxy import io
 from mitmproxy.addons.savehar import SaveHar
+from mitmproxy.io import tnetstring
 from mitmproxy.test import tflow
 
+from tests.datasets.test_recordings import FEED, write_har
 from tests.recordings import FRESH, SOURCE, recorded
 from tiktok_mobile.errors import DecodeError
+from tiktok_mobile.store import tnetstrings
 from tiktok_mobile.store.captures import CutOff, FlowFile, read_capture
 
 
@@ -55,6 +58,30 @@ def test_a_broken_har(tmp_path, text):
     (tmp_path / "a.har").write_text(text)
     with pytest.raises(DecodeError, match="not a whole HAR"):
         recorded(tmp_path / "a.har")
+
+
+def test_a_browsers_inline_pictures_are_passed_over_and_a_bad_port_is_damage(tmp_path):
+    har = write_har(tmp_path / "a.har", ("data:image/png;base64,AAAA", b""), (FEED, b""))
+    assert [it.request.url for it in recorded(har)] == [FEED]
+    with pytest.raises(DecodeError, match="not a whole HAR"):
+        recorded(write_har(har, ("https://api.test.invalid:x/", b"")))
+
+
+def test_an_older_mitmproxys_flow_is_migrated(tmp_path):
+    state = by_mitmproxy(SOURCE)[0].get_state() | {"version": 20}
+    (tmp_path / "old").write_bytes(tnetstring.dumps(state))
+    assert recorded(tmp_path / "old") == recorded()[:1]
+
+
+@given(
+    st.recursive(
+        st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text() | st.binary(),
+        lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
+        max_leaves=8,
+    )
+)
+def test_our_encoding_is_mitmproxys(value):
+    assert tnetstrings.loads(tnetstring.dumps(value)) == tnetstring.loads(tnetstrings.dumps(value)) == value
 
 
 def test_a_flow_that_claims_a_terabyte_is_refused(tmp_path):

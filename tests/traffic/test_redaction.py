@@ -5,6 +5,7 @@ from tiktok_mobile.capture.files import CaptureFile
 from tiktok_mobile.sandbox.accounts import Disk, Registration
 from tiktok_mobile.store import Store
 from tiktok_mobile.store.captures import capture_files, read_capture
+from tiktok_mobile.traffic.codec import Codec
 from tiktok_mobile.traffic.exchange import Response
 from tiktok_mobile.traffic.redaction import Redactor
 from tiktok_mobile.traffic.substitution import Substitution
@@ -33,9 +34,24 @@ def test_nothing_that_the_platform_knows_an_account_by_is_left(codec, relapse_fo
         assert (old.signals, old.page and old.page.items) == (new.signals, new.page and new.page.items)
 
 
+def test_a_follow_keeps_its_creator(codec):
+    follow = exchange("/aweme/v1/commit/follow/user/?user_id=6800000000000000001&type=1")
+    assert (
+        codec.decode(Redactor(codec, [follow]).redact(follow)).signals == codec.decode(follow).signals != []
+    )
+
+
+def test_a_token_under_a_header_pattern_is_hidden_wherever_it_stands(codec):
+    identity = codec.profile.identity.model_copy(update={"headers": ("x-own-*",)})
+    own = Codec(codec.profile.model_copy(update={"identity": identity}))
+    sent = exchange("/aweme/v1/aweme/stats/", b"echo=topsecret", headers=(("X-Own-Token", "topsecret"),))
+    assert b"topsecret" not in readable(own, [Redactor(own, [sent]).redact(sent)])
+
+
 def test_what_no_profile_names_is_hidden_too(codec):
     answer = Response(
-        (("Set-Cookie", "sid=issued-token; Path=/"),), json.dumps({"echo": "issued-token"}).encode()
+        (("Set-Cookie", "sid=issued-token; Path=/"),),
+        json.dumps({"echo": "issued-token", "ssid": "never-in-a-request"}).encode(),
     )
     exchanges = [
         exchange("/passport/login/", b"password=hunter22"),
@@ -50,5 +66,5 @@ def test_what_no_profile_names_is_hidden_too(codec):
     redactor = Redactor(codec, exchanges)
     login, *kept = map(redactor.redact, exchanges)
     assert (login, redactor.emptied) == (None, 1)
-    for secret in (b"issued-token", b"=4242", b"198.51", b"topsecret", b"unreadable-secret"):
+    for secret in (b"issued-token", b"never-in", b"=4242", b"198.51", b"topsecret", b"unreadable-secret"):
         assert secret not in readable(codec, kept)

@@ -48,7 +48,7 @@ def test_a_folder_of_splits(tmp_path):
         "notes.txt": b"",
     }.items():
         (tmp_path / name).write_bytes(data)
-    assert recover(tmp_path) == recovered("separate")
+    assert recover(str(tmp_path)) == recovered("separate")
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,8 @@ def import_(
     a GDPR export or a bundle.
     """
     from tiktok_mobile.datasets.importing import import_data
-    from tiktok_mobile.report.data_text import marked, outcome_lines
+    from tiktok_mobile.report.data_text import outcome_lines
+    from tiktok_mobile.report.terminal import as_text
 
     def app_profile(simulated: bool) -> "Profile":
         from tiktok_mobile.study.settings import profile_for
@@ -59,7 +60,10 @@ def import_(
         experiment=experiment,
         profile=app_profile,
     )
-    print_json(outcome) if as_json else print(marked(outcome_lines(outcome), outcome.simulated))
+    if as_json:
+        print_json(outcome)
+    else:
+        print(as_text(outcome_lines(outcome), outcome.simulated))
 
 
 @app.command()
@@ -72,7 +76,8 @@ def check(
 ) -> None:
     """Look for duplicated runs, early stops and other flaws."""
     from tiktok_mobile.datasets.review import check_study
-    from tiktok_mobile.report.data_text import finding_lines, marked
+    from tiktok_mobile.report.data_text import finding_lines
+    from tiktok_mobile.report.terminal import as_text
     from tiktok_mobile.store import Store
 
     with Store(study) as store:
@@ -80,7 +85,7 @@ def check(
     if as_json:
         print_json({"simulated": store.simulated, "findings": findings})
     else:
-        print(marked(finding_lines(findings), store.simulated))
+        print(as_text(finding_lines(findings), store.simulated))
     if strict and findings:
         raise typer.Exit(3)
 
@@ -103,11 +108,15 @@ def compare(
     """Compare two accounts' feeds, or two experiments of one design."""
     from tiktok_mobile.analysis.metrics.results import Comparison
     from tiktok_mobile.report.comparing import compare_named
-    from tiktok_mobile.report.data_text import change_lines, comparison_lines, marked
+    from tiktok_mobile.report.data_text import change_lines, comparison_lines
+    from tiktok_mobile.report.terminal import as_text
 
     result = compare_named(study, a, b, tags)
     lines = comparison_lines(result) if isinstance(result, Comparison) else change_lines(result)
-    print_json(result) if as_json else print(marked(lines, result.simulated))
+    if as_json:
+        print_json(result)
+    else:
+        print(as_text(lines, result.simulated))
 
 
 @app.command()

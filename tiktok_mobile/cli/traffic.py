@@ -9,11 +9,11 @@ from tiktok_mobile.cli.common import (
     DEFAULT_STUDY,
     JsonOption,
     StudyOption,
-    marked,
+    flag_if_simulated,
     note,
     note_if_simulated,
-    print_json,
     print_lines,
+    print_result,
 )
 
 app = typer.Typer()
@@ -40,7 +40,7 @@ def decode(
     note_if_simulated(capture.simulated)
     records = capture.signals if events else capture.videos
     print_lines(
-        marked(record, capture.simulated)
+        flag_if_simulated(record, capture.simulated)
         for record in records(profile_for(study, profile, capture.simulated), note)
     )
 
@@ -64,4 +64,4 @@ def redact(
     done = capture.redact(
         profile_for(study, profile, capture.simulated), out or file.with_suffix(".redacted.flows"), note
     )
-    (print_json if as_json else print)(done)
+    print_result(done, as_json)

@@ -1,3 +1,5 @@
+"""`tmobile wire`."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -29,7 +31,7 @@ def wire(
             metavar="PATH", help="Compare with a .proto file or folder; `proto` is the shipped schema."
         ),
     ] = None,
-    json: JsonOption = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Recover .proto files from an app's Square Wire classes."""
     from tiktok_mobile.files import shipped
@@ -42,7 +44,7 @@ def wire(
     recovery = recover(*paths, roots=root)
     recovery.write(out)
     comparison = compare(older, recovery.compile()) if older else None
-    if json:
+    if as_json:
         print_json(vars(recovery) | {"files": list(recovery.files), "out": str(out), "against": comparison})
         return
     _print_recovery(recovery, out)

@@ -20,33 +20,25 @@ from tiktok_mobile.datasets.model import Outcome
 from tiktok_mobile.errors import InputError, StudyError
 from tiktok_mobile.records import Account, Experiment, Item
 from tiktok_mobile.store import Store
+from tiktok_mobile.store.database import to_json
 
 FORMAT = 1
 MANIFEST = "tmobile-bundle.json"
 
 TABLES = (
-    *(
-        "accounts",
-        "experiments",
-        "feeds",
-        "pages",
-        "served",
-        "shown",
-        "actions",
-        "signals",
-        "events",
-        "labels",
-    ),
-    *("ratings", "clones", "replays", "imports", "imported_pages", "interactions", "exported"),
-)
+    "accounts", "experiments", "feeds", "pages", "served", "shown", "actions", "signals", "events", "labels",
+    "ratings", "clones", "replays", "imports", "imported_pages", "interactions", "exported",
+)  # fmt: skip
 """In an order in which each refers only to earlier ones. A table that isn't named here stays at home."""
 
-_RECORDS: dict[str, tuple[str, type]] = {
-    "accounts": ("record", Account),
-    "experiments": ("record", Experiment),
-    "served": ("item", Item),
+_RECORDS: dict[str, dict[str, Any]] = {
+    "accounts": {"record": Account},
+    "experiments": {"record": Experiment},
+    "served": {"item": Item},
 }
+"""The columns that hold JSON."""
 _TYPES = {"INTEGER": int, "REAL": float, "TEXT": str}
+_BAD_JSON = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 _README = """# Replication package{mark}
 
@@ -88,10 +80,8 @@ def export_bundle(store: Store, out: Path | str | None) -> Bundled:
     """Write the zip to a file or, without one, to stdout."""
     from importlib.metadata import version
 
-    encode, manifest = (
-        msgspec.json.Encoder().encode,
-        Manifest(FORMAT, store.simulated, version("tiktok-mobile"), {}),
-    )
+    encode = msgspec.json.Encoder().encode
+    manifest = Manifest(FORMAT, store.simulated, version("tiktok-mobile"), {})
     with (
         store.db.transaction(),
         export.output(out, "zip") as file,
@@ -116,12 +106,11 @@ def export_bundle(store: Store, out: Path | str | None) -> Bundled:
 
 
 def _row_type(store: Store, table: str) -> Any:
-    column, record = _RECORDS.get(table, ("", None))
-    fields = [
-        (name, record if name == column else _TYPES[kind] if required or key else _TYPES[kind] | None)
+    types = {
+        name: _TYPES[kind] if required or key else _TYPES[kind] | None
         for _, name, kind, required, _, key in store.db.rows(f"PRAGMA table_info({table})")
-    ]
-    return msgspec.defstruct(table, fields)
+    }
+    return msgspec.defstruct(table, list((types | _RECORDS.get(table, {})).items()))
 
 
 def _masked_rows(store: Store, table: str, masker: Masker) -> Iterator[object]:
@@ -146,8 +135,7 @@ def _masked_rows(store: Store, table: str, masker: Masker) -> Iterator[object]:
     row_type = _row_type(store, table)
     for values in store.db.stream(f"SELECT * FROM {table}"):
         row = row_type(*values)
-        if table in _RECORDS:
-            column, record = _RECORDS[table]
+        for column, record in _RECORDS.get(table, {}).items():
             setattr(row, column, msgspec.json.decode(getattr(row, column), type=record))
         yield replace(row, **changes[table](row)) if table in changes else row
 
@@ -161,7 +149,7 @@ def find(found: Sequence[Member]) -> Package | None:
         raise InputError("These are several bundles. Import each into a study of its own.")
     try:
         manifest = msgspec.json.decode(heads[0].read(MAX_RECORD_BYTES), type=Manifest)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+    except _BAD_JSON as error:
         raise _damaged(heads[0].label, error) from None
     if manifest.format != FORMAT:
         raise InputError(
@@ -188,9 +176,8 @@ def restore(store: Store, package: Package) -> Outcome:
         raise _damaged("accounts", "one has a device or an unusable name")
     if any(each.simulated != store.simulated for each in store.experiments()):
         raise _damaged("experiments", "they and the manifest disagree on whether the data is simulated")
-    return Outcome(
-        ["bundle"], store.simulated, [each.name for each in accounts], items * is_new, items * (not is_new)
-    )
+    new, known = (items, 0) if is_new else (0, items)
+    return Outcome(["bundle"], store.simulated, [each.name for each in accounts], new, known)
 
 
 def _restore_table(store: Store, table: str, package: Package) -> None:
@@ -202,22 +189,13 @@ def _restore_table(store: Store, table: str, package: Package) -> None:
     def rows() -> Iterator[list[object]]:
         for _, line in member.lines():
             digest.update(line)
-            values = astuple(decode(line))
-            yield [
-                msgspec.json.encode(it).decode() if isinstance(it, msgspec.Struct) else it for it in values
-            ]
+            yield [to_json(it) if isinstance(it, msgspec.Struct) else it for it in astuple(decode(line))]
 
     try:
         store.db.execute_many(
             f"INSERT INTO {table} VALUES ({', '.join('?' * len(row_type.__struct_fields__))})", rows()
         )
-    except (
-        msgspec.DecodeError,
-        UnicodeDecodeError,
-        RecursionError,
-        OverflowError,
-        sqlite3.IntegrityError,
-    ) as error:
+    except (*_BAD_JSON, OverflowError, sqlite3.IntegrityError) as error:
         raise _damaged(member.label, error) from None
     if digest.hexdigest() != package.manifest.sha256.get(table):
         raise _damaged(member.label, "it has changed since the bundle was made")

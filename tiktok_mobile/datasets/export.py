@@ -19,7 +19,7 @@ from tiktok_mobile.datasets.columns import COLUMNS
 from tiktok_mobile.errors import InputError
 from tiktok_mobile.records import COUNTED, Item
 from tiktok_mobile.store import Store
-from tiktok_mobile.store.database import FILE_NAME
+from tiktok_mobile.store.database import FILE_NAME, LOCK_NAME
 from tiktok_mobile.store.listing import Viewing, servings
 from tiktok_mobile.tables import safe_cell
 
@@ -83,7 +83,7 @@ def _belongs_to_a_study(path: Path) -> bool:
         fnmatch(path.relative_to(folder).as_posix(), pattern)
         for folder in path.parents
         if Store.exists(folder)
-        for pattern in (f"{FILE_NAME}*", "*.toml", "captures/*", "proxy/*", "sandbox/*")
+        for pattern in (f"{FILE_NAME}*", LOCK_NAME, "*.toml", "captures/*", "proxy/*", "sandbox/*")
     )
 
 

@@ -112,7 +112,7 @@ def _add_visit(
     for origin, signals in visit.signals.items():
         store.add_signals(account, origin, signals)
 
-    number, is_kinit = visit.number or choices.visit or 1, dataset.format == "kinit"
+    number = visit.number or choices.visit or 1
     found = store.db.rows(
         "SELECT feeds.id, experiment FROM feeds JOIN experiments ON experiments.id = experiment"
         " WHERE account = ?1 AND phase = ?2 AND (?3 IS NULL OR json_extract(record, '$.name') = ?3)"
@@ -122,16 +122,8 @@ def _add_visit(
     if found:
         feed, experiment = found[0]
     elif pages:
-        experiment = _experiment(store, choices.experiment or ("kinit" if is_kinit else "imported"), dataset)
-        earlier = store.db.rows("SELECT account, run, role FROM feeds WHERE experiment = ?", experiment)
-        runs = {kinit.scenario(name): run for name, run, _ in earlier}
-        run = runs.get(kinit.scenario(account), max(runs.values(), default=0) + 1) if is_kinit else 1
-        role = (
-            visit.role
-            or choices.role
-            or next((role for name, _, role in earlier if name == account), "imported")
-        )
-        feed = store.add_feed(experiment, run, number, role, account, 0)
+        experiment = _experiment(store, choices.experiment, dataset)
+        feed = _new_feed(store, experiment, dataset, account, number, visit.role or choices.role)
     else:
         return None
     if choices.role and not visit.role:
@@ -151,7 +143,20 @@ def _add_visit(
     return int(experiment)
 
 
-def _experiment(store: Store, name: str, dataset: Dataset) -> int:
+def _new_feed(
+    store: Store, experiment: int, dataset: Dataset, account: str, visit: int, role: str | None
+) -> int:
+    """Each of KInIT's scenarios is a run. An account keeps its role unless it is given one."""
+    earlier, run = store.feeds(experiment), 1
+    if dataset.format == "kinit":
+        runs = {kinit.scenario(feed.account): feed.run for feed in earlier}
+        run = runs.get(kinit.scenario(account), max(runs.values(), default=0) + 1)
+    role = role or next((feed.role for feed in earlier if feed.account == account), "imported")
+    return store.add_feed(experiment, run, visit, role, account, 0)
+
+
+def _experiment(store: Store, name: str | None, dataset: Dataset) -> int:
+    name = name or ("kinit" if dataset.format == "kinit" else "imported")
     for each in store.experiments():
         if each.name == name and "imported" in each.design:
             return each.id

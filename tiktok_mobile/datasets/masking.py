@@ -34,9 +34,8 @@ class Masker:
         self._kept = set(self.named)
 
     def alias(self, prefix: str, value: str) -> str:
-        return (
-            value and f"{prefix}_{hashlib.blake2b(value.encode(), key=self._key, digest_size=8).hexdigest()}"
-        )
+        digest = hashlib.blake2b(value.encode(), key=self._key, digest_size=8).hexdigest()
+        return f"{prefix}_{digest}" if value else ""
 
     def creator(self, value: str) -> str:
         """An id or an @name."""

@@ -14,7 +14,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
 from tiktok_mobile.errors import DecodeError, InputError
-from tiktok_mobile.files import check_packing
+from tiktok_mobile.files import check_packing, is_bounded
 
 MAX_MEMBERS = 200_000
 MAX_UNPACKED_BYTES = 16 * 2**30
@@ -121,8 +121,7 @@ def _in_zip(path: Path, archive: zipfile.ZipFile) -> Iterator[tuple[Member, int]
     for entry in archive.infolist():
         if entry.header_offset < 0:
             raise zipfile.BadZipFile("bytes are missing")
-        # Python unpacks bzip2 and LZMA members without any bound.
-        if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        if entry.flag_bits & 1 or not is_bounded(entry):
             raise InputError(
                 f"{path} has a password or an unusual compression. Unpack it, and import the folder."
             )

@@ -12,18 +12,17 @@ from tiktok_mobile.records import Experiment
 from tiktok_mobile.store import Store, listing
 
 
-def check_study(store: Store, experiments: Sequence[Experiment] = ()) -> list[Finding]:
-    """The flaws of the given experiments, or of all."""
+def check_study(store: Store, experiments: Sequence[Experiment] = (), *, text: bool = True) -> list[Finding]:
+    """The flaws of the given experiments, or of all. `text` includes the search for garbled captions."""
     with store.db.transaction():
         experiments = experiments or [store.experiment(each.id) for each in store.experiments()]
         return find_flaws(
-            experiments, store.accounts(), listing.responses(store.db), listing.exports(store.db)
+            experiments, store.accounts(), listing.responses(store.db), listing.exports(store.db), text=text
         )
 
 
 def compare_accounts(store: Store, a: str, b: str, persona: Sequence[str] = ()) -> Comparison:
     """Each account's feed in its latest experiment. The controls there give the noise, and the design the persona."""
-
     with store.db.transaction():
         names = [store.account(name).name for name in (a, b)]
         latest = "SELECT max(experiment) FROM feeds WHERE account = ? AND id IN (SELECT feed FROM shown)"

@@ -3,14 +3,10 @@
 from typing import Any
 
 from tiktok_mobile.errors import InputError, SigningError
-from tiktok_mobile.files import read_text, shipped
+from tiktok_mobile.files import shipped
 from tiktok_mobile.profile import Signing
-from tiktok_mobile.signing.scripts import Script
+from tiktok_mobile.signing.scripts import ATTACH_FIX, load_script
 from tiktok_mobile.traffic.exchange import Headers, Request
-
-MAX_SCRIPT_BYTES = 32 * 2**20
-
-ATTACH_FIX = "Check that the app and frida-server are running; `tmobile doctor` tests both."
 
 
 def require_hook(signing: Signing) -> None:
@@ -26,7 +22,7 @@ class FridaSigner:
         """`device` is the Frida device that runs the process."""
         require_hook(signing)
         path = signing.adapter or shipped("frida_scripts") / "sign.js"
-        self._script = Script(device, pid, read_text(path, MAX_SCRIPT_BYTES), path.name, fix)
+        self._script = load_script(device, pid, path, fix)
         hook = signing.model_dump(mode="json", include={"native", "java"})
         if hook["native"] and hook["native"]["offset"] is not None:
             hook["native"]["offset"] = hex(hook["native"]["offset"])  # JavaScript's numbers stop at 53 bits

@@ -6,13 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tiktok_mobile.errors import SigningError
-from tiktok_mobile.files import read_text
-from tiktok_mobile.signing.bridge import ATTACH_FIX, MAX_SCRIPT_BYTES
-from tiktok_mobile.signing.scripts import Script, frida_errors
-
-
-def load_script(device: Any, pid: int, path: Path, fix: str = ATTACH_FIX) -> Script:
-    return Script(device, pid, read_text(path, MAX_SCRIPT_BYTES), path.name, fix)
+from tiktok_mobile.signing.scripts import Script, frida_errors, load_script
 
 
 class Launcher:

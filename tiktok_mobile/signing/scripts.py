@@ -7,13 +7,17 @@ from collections.abc import Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from importlib import resources
+from pathlib import Path
 from typing import Any
 
 import frida
 
 from tiktok_mobile.errors import SigningError
+from tiktok_mobile.files import read_text
 
 CALL_SECONDS = 30
+MAX_SCRIPT_BYTES = 32 * 2**20
+ATTACH_FIX = "Check that the app and frida-server are running; `tmobile doctor` tests both."
 
 # Frida 17 left the bridges out of its runtime, so `Java` is undefined unless the host supplies it.
 JAVA_LOADER = """
@@ -121,3 +125,7 @@ class Script:
         self._closed.set()
         with suppress(*_FRIDA_ERRORS):
             self._session.detach()
+
+
+def load_script(device: Any, pid: int, path: Path, fix: str = ATTACH_FIX) -> Script:
+    return Script(device, pid, read_text(path, MAX_SCRIPT_BYTES), path.name, fix)

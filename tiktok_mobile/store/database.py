@@ -104,14 +104,6 @@ class Database:
         self.execute("PRAGMA foreign_keys = ON")
         self.execute(f"PRAGMA query_only = {int(self._writer is None)}")
 
-    def require(self, *, simulated: bool) -> None:
-        if simulated != self.simulated:
-            held, new = ("simulated", "real") if self.simulated else ("real", "simulated")
-            raise StudyError(
-                f"{self.folder} holds {held} data, and this would add {new} data. The two never share a study: "
-                "choose another folder with --study."
-            )
-
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing for a writer, one snapshot for a reader. It may nest."""

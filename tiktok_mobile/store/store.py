@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+from tiktok_mobile.errors import StudyError
 from tiktok_mobile.store.accounts import Accounts
 from tiktok_mobile.store.database import FILE_NAME, Database, create_database
 from tiktok_mobile.store.experiments import Experiments
@@ -14,11 +15,7 @@ from tiktok_mobile.store.viewings import Viewings
 class Store(Accounts, Experiments, Viewings, Labels):
     """One writer at a time, and any number of readers beside it."""
 
-    def __init__(
-        self, folder: Path, *, write: bool = False, simulated: bool | None = None, if_new: bool | None = None
-    ) -> None:
-        if (kind := if_new if simulated is None else simulated) is not None:  # TEMPORARY
-            create_database(folder, kind)
+    def __init__(self, folder: Path, *, write: bool = False) -> None:
         self.db = Database(folder, write=write)
         self.folder, self.simulated = folder, self.db.simulated
         self._made_database = self._made_folder = False
@@ -57,7 +54,12 @@ class Store(Accounts, Experiments, Viewings, Labels):
 
     def require(self, *, simulated: bool) -> None:
         """Raise unless the study holds this kind of data."""
-        self.db.require(simulated=simulated)
+        if simulated != self.simulated:
+            held, new = ("simulated", "real") if self.simulated else ("real", "simulated")
+            raise StudyError(
+                f"{self.folder} holds {held} data, and this would add {new} data. The two never share a study: "
+                "choose another folder with --study."
+            )
 
     def meta(self, key: str) -> str | None:
         value: str | None = self.db.value("SELECT value FROM meta WHERE key = ?", key)

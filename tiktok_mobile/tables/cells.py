@@ -16,7 +16,7 @@ _NO = {"no", "n", "false", "f", "0", "0.0", "nein", "falsch", "non", "faux", "fa
 
 def safe_cell(value: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run as a formula or round as a long number."""
-    if isinstance(value, tuple | list):
+    if isinstance(value, (tuple, list)):
         plain = all(re.fullmatch(r"(?!\s)[^,;|#\[\]\n]+(?<!\s)", item) for item in value)
         value = ", ".join(value) if plain else msgspec.json.encode(value).decode()
     return f"'{value}" if isinstance(value, str) and _needs_guard(value) else value

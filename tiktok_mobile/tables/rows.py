@@ -19,7 +19,7 @@ from zipfile import BadZipFile, ZipFile
 import msgspec
 
 from tiktok_mobile.errors import InputError
-from tiktok_mobile.files import check_packing, read_bytes
+from tiktok_mobile.files import check_packing, is_bounded, read_bytes
 from tiktok_mobile.tables.cells import safe_cell, unguard
 
 MAX_BYTES = 512 * 2**20
@@ -60,15 +60,18 @@ def read_rows(path: Path, key: str = "id", *, lossy: bool = False) -> Iterator[R
     rows = (
         _excel_rows(path, data, key) if data.startswith(b"PK\x03\x04") else _text_rows(path, data, key, lossy)
     )
-    numbered = other = 0
+    numeric_ids, has_other_ids = 0, False
     for line, pairs in rows:
         if cells := {_column(name): value for name, value in pairs if value not in (None, "")}:
             row, name = Row(path, line, cells), str(cells.get("id", "")).strip(" '")
-            if numbered > 1 and not other and re.search(r"^\D|\s", name):
+            if name.isdigit():
+                numeric_ids += 1
+            elif numeric_ids > 1 and not has_other_ids and re.search(r"^\D|\s", name):
                 raise row.error(
                     f"the ids above are numbers, and {name!r:.60} isn't. Remove totals and notes."
                 )
-            numbered, other = numbered + name.isdigit(), other + bool(name and not name.isdigit())
+            elif name:
+                has_other_ids = True
             yield row
 
 
@@ -145,7 +148,10 @@ def _excel_rows(path: Path, data: bytes, key: str) -> _Rows:
     from openpyxl import load_workbook
 
     try:
-        _check_size(path, len(data), sum(each.file_size for each in ZipFile(io.BytesIO(data)).infolist()))
+        entries = ZipFile(io.BytesIO(data)).infolist()
+        if not all(map(is_bounded, entries)):
+            raise BadZipFile
+        _check_size(path, len(data), sum(entry.file_size for entry in entries))
         book = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
         sheets = [list(_sheet_rows(path, sheet)) for sheet in book.worksheets]
     except (BadZipFile, LookupError, OSError, SyntaxError, TypeError, ValueError, zlib.error):

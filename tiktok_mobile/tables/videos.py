@@ -27,9 +27,9 @@ _FIELDS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def read_videos(path: Path) -> list[Video]:
+def read_videos(path: Path | str) -> list[Video]:
     videos, ignored = [], set[str]()
-    for row in read_rows(path):
+    for row in read_rows(Path(path)):
         videos.append(to_video(row))
         ignored |= row.cells.keys() - _FIELDS.keys()
     if ignored and not any(

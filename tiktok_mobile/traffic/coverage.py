@@ -171,17 +171,19 @@ def survey(codec: Codec, exchanges: Iterable[Exchange]) -> Coverage:
         flows, simulated = flows + 1, simulated or exchange.request.simulated
     seen, counts = found.identity.values, found.counts
     return Coverage(
-        simulated,
-        flows,
-        {name: counts["endpoints"][name] for name in codec.profile.endpoints},
-        dict(counts["paths"].most_common()),
-        dict(sorted(counts["encodings"].items())),
-        counts["fields"]["id"],
-        {name: counts["fields"][name] for name in Video.__struct_fields__ if name not in ("id", "is_ad")},
-        dict(counts["signals"]),
-        dict(counts["events"].most_common()),
-        {message: sorted(numbers) for message, numbers in found.unknown.items()},
-        sorted(seen),
-        [name for name in codec.profile.identity.fields if name not in seen],
-        list(found.conclusions()),
+        simulated=simulated,
+        flows=flows,
+        endpoints={name: counts["endpoints"][name] for name in codec.profile.endpoints},
+        other_paths=dict(counts["paths"].most_common()),
+        encodings=dict(sorted(counts["encodings"].items())),
+        videos=counts["fields"]["id"],
+        video_fields={
+            it: counts["fields"][it] for it in Video.__struct_fields__ if it not in ("id", "is_ad")
+        },
+        signals=dict(counts["signals"]),
+        other_events=dict(counts["events"].most_common()),
+        unknown_fields={message: sorted(numbers) for message, numbers in found.unknown.items()},
+        identifiers=sorted(seen),
+        unseen_identifiers=[name for name in codec.profile.identity.fields if name not in seen],
+        gaps=list(found.conclusions()),
     )

@@ -1,7 +1,8 @@
 """The app writes a moment as seconds, as milliseconds or as a date, in a number or a string."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
 from tiktok_mobile.traffic.body import Editor, Scalar, number
@@ -24,20 +25,14 @@ def moved(move: Callable[[int], int], zone_ms: int = 0) -> Editor:
             return move(at_ms) if number(value) in MILLISECONDS else move(at_ms) // 1000
         if (local_ms := date_ms(value)) is None:
             return value
-        return (
-            datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=move(local_ms - zone_ms) + zone_ms)
-        ).strftime(DATE)
+        return datetime.fromtimestamp((move(local_ms - zone_ms) + zone_ms) // 1000, UTC).strftime(DATE)
 
     return edit
 
 
 def date_ms(value: Any) -> int | None:
     """A date read as if it were UTC."""
-    try:
-        return (
-            int(datetime.fromisoformat(value).replace(tzinfo=UTC).timestamp()) * 1000
-            if len(value) == 19
-            else None
-        )
-    except (TypeError, ValueError):
-        return None
+    if isinstance(value, str) and len(value) == len("2026-01-01 00:00:00"):
+        with suppress(ValueError):
+            return int(datetime.fromisoformat(value).replace(tzinfo=UTC).timestamp()) * 1000
+    return None

@@ -73,9 +73,8 @@ class Adapters:
         for owner in unused.values():
             adapter = Instance(owner.name, dict.fromkeys(owner.members.instance_fields))
             constructors = owner.methods("<init>")
-            if (
-                len(constructors) == 1 and "I" not in constructors[0].parameters
-            ):  # an int picks a merged class
+            # An int picks one of the classes that R8 merged.
+            if len(constructors) == 1 and "I" not in constructors[0].parameters:
                 adapter.slots.clear()
                 machine.events(constructors[0], adapter)
             self._link(adapter, "")
@@ -84,9 +83,7 @@ class Adapters:
         written = set()
         for events in self.run(adapter, "encode", "encodedSize"):
             written |= self._record(events)
-        if (
-            len(written) > 1
-        ):  # R8 merged several adapters into this class, and we don't know which one this is
+        if len(written) > 1:  # R8 merged several adapters into this class, and this could be any
             return
         target = written.pop() if written else self._declared_target(adapter) or holder
         if target:
@@ -202,13 +199,11 @@ def type_arguments(annotations: dict[str, dict[str, Value]]) -> list[str]:
 
 def _class_in(value: Value) -> str:
     """Kotlin wraps a class in a KClass."""
-    inside = (
-        value.arguments
-        if isinstance(value, Call)
-        else value.slots.values()
-        if isinstance(value, Instance)
-        else [value]
-    )
+    inside = [value]
+    if isinstance(value, Call):
+        inside = value.arguments
+    elif isinstance(value, Instance):
+        inside = list(value.slots.values())
     return next((item.name for item in inside if isinstance(item, ClassConstant)), "")
 
 

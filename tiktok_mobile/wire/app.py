@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO
 
 from tiktok_mobile.errors import InputError
-from tiktok_mobile.files import check_packing
+from tiktok_mobile.files import check_packing, is_bounded
 from tiktok_mobile.wire.dex import MAGIC, Class, Code, Dex, MethodRef
 
 MAX_BYTES = 2**30
@@ -126,8 +126,8 @@ class _Loader:
             self._spend(name, size := sum(entry.file_size for entry in entries))
             check_packing(name, stream.seek(0, io.SEEK_END), size)
             for entry in entries:
-                if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                    raise ValueError("Android doesn't read its compression")  # and Python sets it no bound
+                if not is_bounded(entry):
+                    raise ValueError("Android doesn't read its compression")
                 with archive.open(entry) as file:
                     yield f"{name}!{repr(entry.filename)[1:-1]}", file.read(entry.file_size)
 

@@ -1,14 +1,16 @@
-"""Comparing two schemas whose messages may have different names."""
+"""Comparing two schemas whose messages may have different names. protobuf is loaded only once it is needed."""
+
+from __future__ import annotations
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from google.protobuf import descriptor_pool
-from google.protobuf.descriptor import Descriptor, FieldDescriptor
-from google.protobuf.descriptor_pb2 import FieldDescriptorProto, FileDescriptorSet
+if TYPE_CHECKING:
+    from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor
+    from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
-Messages = dict[str, Descriptor]
+    Messages = dict[str, Descriptor]
 
 
 @dataclass
@@ -58,7 +60,9 @@ def compare(older: FileDescriptorSet, newer: FileDescriptorSet) -> Comparison:
 
 
 def _messages(files: FileDescriptorSet) -> Messages:
-    pool = descriptor_pool.DescriptorPool()
+    from google.protobuf.descriptor_pool import DescriptorPool
+
+    pool = DescriptorPool()
     found: list[Descriptor] = []
     for file in files.file:
         added = pool.AddSerializedFile(file.SerializeToString())
@@ -110,16 +114,16 @@ def _follow(older: Descriptor, newer: Descriptor, pairs: dict[str, set[str]], re
                 result.changes.append(Change("retyped", old.full_name, name, _kind(was), _kind(now)))
             elif was.message_type and now.message_type:
                 queue.append((was.message_type, now.message_type))
-            elif (
-                was.enum_type
-                and now.enum_type
-                and now.enum_type.full_name not in pairs[was.enum_type.full_name]
-            ):
-                pairs[was.enum_type.full_name].add(now.enum_type.full_name)
-                constants = (
-                    {value.name: value.number for value in e.values} for e in (was.enum_type, now.enum_type)
-                )
-                result.changes += _renumbered(was.enum_type.full_name, *constants)
+            elif was.enum_type and now.enum_type:
+                result.changes += _pair_enums(was.enum_type, now.enum_type, pairs)
+
+
+def _pair_enums(old: EnumDescriptor, new: EnumDescriptor, pairs: dict[str, set[str]]) -> list[Change]:
+    if new.full_name in pairs[old.full_name]:
+        return []
+    pairs[old.full_name].add(new.full_name)
+    before, after = ({value.name: value.number for value in enum.values} for enum in (old, new))
+    return _renumbered(old.full_name, before, after)
 
 
 def _numbers(message: Descriptor) -> dict[str, int]:
@@ -141,6 +145,8 @@ def _renumbered(owner: str, before: dict[str, int], after: dict[str, int]) -> li
 
 def _kind(item: FieldDescriptor) -> str:
     """What decides how a field is read. Parsers take packed and unpacked alike."""
+    from google.protobuf.descriptor_pb2 import FieldDescriptorProto
+
     if _is_map(item.message_type):
         return "map"
     name = (

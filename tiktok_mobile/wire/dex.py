@@ -47,11 +47,8 @@ class Dex:
             raise InputError(f"{name} is cut short. Copy the app again.")
         if not b"035" <= data[4:7] <= b"040":
             raise InputError(f"{name} is not in a DEX version that can be read (035 to 040).")
-        self._strings, self._types, self._protos = (
-            self._table(0x38, 1),
-            self._table(0x40, 1),
-            self._table(0x48, 3),
-        )
+        self._strings, self._types = self._table(0x38, 1), self._table(0x40, 1)
+        self._protos = self._table(0x48, 3)
         self._fields, self._methods = self._table(0x50, 2), self._table(0x58, 2)
         self._classes = self._table(0x60, 8)
         self._field_refs: dict[int, FieldRef] = {}

@@ -251,9 +251,8 @@ def _without_high_words(registers: list[Value], method: MethodRef, static: bool)
 def _decide(comparison: int, left: Value, right: Value) -> bool | None:
     """The outcome of eq, ne, lt, ge, gt or le, if it is known."""
     if isinstance(left, int) and isinstance(right, int):
-        return (left == right, left != right, left < right, left >= right, left > right, left <= right)[
-            comparison
-        ]
+        outcomes = left == right, left != right, left < right, left >= right, left > right, left <= right
+        return outcomes[comparison]
     if comparison < 2 and isinstance(left, Static | Instance) and left == right:
         return comparison == 0
     if comparison < 2 and isinstance(left, Instance | str) and right == 0:

@@ -151,9 +151,7 @@ class MessageReader:
                     elif isinstance(value, str):
                         for name, redacted in _PRINTED.findall(value):
                             pending = "" if redacted else name
-                            if (
-                                redacted and latest
-                            ):  # no value follows, but the test for null came just before
+                            if redacted and latest:  # no value follows, but its null test came just before
                                 names.setdefault(latest, name)
         return names
 
@@ -185,10 +183,8 @@ class MessageReader:
     def _cleared_groups(self) -> list[tuple[str, ...]]:
         """In Wire 1 only the builder's setters show a oneof, by clearing the other members."""
         builder = self._machine.app.find(self._class.name[:-1] + "$Builder;")
-        groups = []
-        for setter in (
-            builder.methods(*(ref.name for ref in self._class.members.instance_fields)) if builder else ()
-        ):
+        names, groups = [ref.name for ref in self._class.members.instance_fields], []
+        for setter in builder.methods(*names) if builder else ():
             instance = Instance(setter.owner)
             self._machine.events(setter, instance)
             if 0 in instance.slots.values():
@@ -205,9 +201,8 @@ class MessageReader:
             self._unknown("", "which fields are required, since it has no decoder")
         by_name = _by_name(fields)
         for call in calls:
-            if call.method.name == "missingRequiredFields" and isinstance(
-                pairs := call.arguments[-1], Instance
-            ):
+            pairs = call.arguments[-1] if call.method.name == "missingRequiredFields" else None
+            if isinstance(pairs, Instance):
                 for name in (pairs.slots.get(index) for index in range(1, len(pairs.slots), 2)):
                     if name in by_name:
                         by_name[name].label = "required"

@@ -40,9 +40,8 @@ def assign_names(types: Types) -> None:
     _place(types)
     scopes: dict[Type | str, Scope] = defaultdict(Scope)
     used = {field.type for found in types.values() for field in found.fields}
-    taken = [
-        name for name, file in WELL_KNOWN.values() if file in {f for n, f in WELL_KNOWN.values() if n in used}
-    ]
+    imported = {file for name, file in WELL_KNOWN.values() if name in used}
+    taken = [name for name, file in WELL_KNOWN.values() if file in imported]
     for name in {*taken, *(found.package for found in types.values() if not found.parent)}:
         while name:  # a package's name is a name in the package above it
             name, _, last = name.rpartition(".")

@@ -4,8 +4,7 @@ import tempfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-
-from google.protobuf.descriptor_pb2 import FileDescriptorSet
+from typing import TYPE_CHECKING
 
 from tiktok_mobile.errors import InputError
 from tiktok_mobile.protos import compile_protos
@@ -15,6 +14,9 @@ from tiktok_mobile.wire.extract import extract
 from tiktok_mobile.wire.names import assign_names
 from tiktok_mobile.wire.render import render
 from tiktok_mobile.wire.schema import Types
+
+if TYPE_CHECKING:
+    from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 
 @dataclass
@@ -31,13 +33,14 @@ class Recovery:
     fields: int
     unknown: list[Unknown]
 
-    def compile(self) -> FileDescriptorSet:
+    def compile(self) -> "FileDescriptorSet":
         with tempfile.TemporaryDirectory() as folder:
-            self.write(Path(folder))
-            return compile_protos(Path(folder))
+            self.write(folder)
+            return compile_protos(folder)
 
-    def write(self, folder: Path) -> None:
+    def write(self, folder: Path | str) -> None:
         """Replace an earlier result in `folder`, but no file that a person wrote or edited."""
+        folder = Path(folder)
         earlier = [path for path in folder.glob("*") if path.suffix.lower() == ".proto"]
         for path in earlier:
             header, _, text = path.read_text("ascii", errors="replace").partition("\n")
@@ -56,11 +59,11 @@ def _header(text: str) -> str:
     return f"// Recovered by tmobile wire (checksum {zlib.crc32(text.encode()):08x})."
 
 
-def recover(*paths: Path, roots: list[str] | None = None) -> Recovery:
+def recover(*paths: Path | str, roots: list[str] | None = None) -> Recovery:
     """The schema of an app's Wire classes: all of it, or what the `roots` messages reach."""
     named = ", ".join(map(str, paths))
     try:
-        app = load_app(paths)
+        app = load_app([Path(path) for path in paths])
         types = extract(app)
         assign_names(types)
     except DAMAGE as error:

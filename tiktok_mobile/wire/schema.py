@@ -50,9 +50,7 @@ class Type:
     declared_name: str = ""  # the full name, where the app kept it
     simple_name: str = ""  # the last part of it
     enclosing_class: str = ""
-    unknown: list[tuple[str, str]] = field(
-        default_factory=list
-    )  # a member or "", and what is unknown about it
+    unknown: list[tuple[str, str]] = field(default_factory=list)  # a member or "", and what about it
 
     package: str = ""
     name: str = ""
