@@ -69,8 +69,8 @@ def test_a_file_arrives_whole_under_an_awkward_name(system):
 
 
 def test_the_package_manager_tells_installed_from_missing(system):
-    assert system.run("pm", "path", PLAY_SERVICES)[1].startswith("package:")
-    assert not system.run("pm", "path", "org.example.missing")[1].startswith("package:")
+    assert system.phone.has(PLAY_SERVICES)
+    assert not system.phone.has("org.example.missing")
 
 
 def test_the_proxy_is_set_and_put_back(system):

@@ -5,9 +5,10 @@ import json
 import pytest
 
 from tiktok_mobile import Design, NeedsPerson, Study, load_design
-from tiktok_mobile.errors import InputError
+from tiktok_mobile.errors import DeviceError, InputError, StudyError
 from tiktok_mobile.experiment import casting
 from tiktok_mobile.experiment.policy import length_ms
+from tiktok_mobile.experiment.scrolling import MAX_GAPS_IN_A_ROW
 from tiktok_mobile.records import COUNTED
 from tiktok_mobile.sandbox.accounts import Disk
 from tiktok_mobile.store import Store
@@ -149,16 +150,44 @@ def test_a_ban_pauses_one_account_and_the_rest_stay_whole(tmp_path):
         assert told == {name: history(study.store, name) for name in banned}
 
 
-def test_an_account_that_is_banned_as_it_signs_up_is_replaced(tmp_path):
-    configure(tmp_path, "[sandbox.faults]\nban = 1")
+def test_an_account_that_is_retired_as_it_signs_up_is_replaced_and_the_rest_keep_their_seats(tmp_path):
+    regions = {"a": "DE", "b": "", "c": "FR", "d": ""}
+    four = design({role: {"region": region} for role, region in regions.items()}, n=1)
+    configure(tmp_path, "[sandbox.faults]\nchallenge = 1")
     with Study.open(tmp_path) as study:
-        with pytest.raises(NeedsPerson) as paused:
-            study.run(design({"a": {}}))
-        study.account(paused.value.account).retire()
+        with pytest.raises(NeedsPerson):
+            study.run(four)
+        study.account("e1-01").retire()
+        before = {it.name: it.region for it in study.store.accounts()}
     configure(tmp_path, "")
     with Study.open(tmp_path) as study:
-        (feed,) = study.experiment(study.run(design({"a": {}}))).feeds
-    assert (feed.state, feed.account != paused.value.account) == ("done", True)
+        for account in study.accounts():
+            if not account.record.retired:
+                account.resume()
+        feeds = study.experiment(study.run(four)).feeds
+    assert {feed.account for feed in feeds} == {"e2-01", "e1-02", "e1-03", "e1-04"}
+    assert all(before.get(it.account, before["e1-01"]) == regions[it.role] for it in feeds)
+    assert {feed.state for feed in feeds} == {"done"}
+
+
+def test_a_second_try_at_signing_up_takes_the_place_that_it_is_given(tmp_path):
+    configure(tmp_path, "[sandbox.faults]\nchallenge = 1")
+    with Study.open(tmp_path) as study:
+        for region in ("", "DE"):
+            with pytest.raises(NeedsPerson):
+                study.new_account("ana", region=region)
+            assert study.store.account("ana").region == region
+        with pytest.raises(StudyError, match="already has an account ana"):
+            study.new_account("ana", client="web")
+
+
+def test_a_screen_that_is_never_recognised_stops_the_account_before_gaps_fill_its_feed(tmp_path):
+    (tmp_path / "app.toml").write_text('extends = "sandbox"\nselectors.en.creator = [{ id = "moved" }]')
+    configure(tmp_path, 'profile = "app.toml"')
+    with Study.open(tmp_path) as study:
+        with pytest.raises(DeviceError, match="keeps showing what no captured feed holds"):
+            study.run(design({"a": {}}, n=60))
+        assert study.store.count_shown(study.store.feeds(1)[0].id, "feed") <= MAX_GAPS_IN_A_ROW
 
 
 def test_what_cant_work_is_refused_before_any_account_is_made(tmp_path):

@@ -8,10 +8,10 @@ import pytest
 
 from tiktok_mobile import NeedsPerson, load_design
 from tiktok_mobile.errors import CaptureError, DeviceError, InputError, StudyError
+from tiktok_mobile.experiment.estimate import estimate
 from tiktok_mobile.files import sha256
 from tiktok_mobile.store import Store
 from tiktok_mobile.store.captures import read_recording
-from tiktok_mobile.study.plan import estimate
 
 
 @pytest.fixture
@@ -141,4 +141,4 @@ def test_the_plan_counts_what_a_run_really_shows_and_sends(relapse_folder):
     flows = read_recording(sorted(relapse_folder.glob("captures/*/*.flows")))
     assert videos == shown
     assert requests == pytest.approx(sum(flow.origin == "clone" for flow in flows), rel=0.3)
-    assert estimate(load_design("relapse", runs=2, n=30), pace=0.1)[2] > hours
+    assert estimate(load_design("relapse", runs=2, n=30), pace=0.1).hours > hours

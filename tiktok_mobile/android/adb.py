@@ -125,6 +125,9 @@ class Phone:
         status, output = self.run("pidof", package)
         return int(output.split()[0]) if status == 0 and output else None
 
+    def has(self, package: str) -> bool:
+        return self.run("pm", "path", package)[1].startswith("package:")
+
     def getprop(self, name: str) -> str:
         return self.shell("getprop", name)
 
@@ -138,7 +141,7 @@ class Phone:
     def booted(self) -> bool:
         """adb lists a device long before Android is up, and as offline before that."""
         with suppress(DeviceError):
-            return self.getprop("sys.boot_completed") == "1" and self.run("pm", "path", "android")[0] == 0
+            return self.getprop("sys.boot_completed") == "1" and self.has("android")
         return False
 
     def service(self, name: str) -> str:

@@ -106,15 +106,12 @@ class Emulators:
         """The console ports of as many more emulators as may run. adb takes the port above each."""
         ours = {running.port for name in self.names() if (running := self.running(name))}
         first = self._settings.first_port
-        lent = {
-            device.name for device in self._settings.devices
-        }  # one that is off must not lose its serial to ours
-        ports = [
-            it
-            for it in range(first, first + 2 * MAX_DEVICES, 2)
-            if it not in ours and f"emulator-{it}" not in lent
+        lent = {device.name for device in self._settings.devices}  # one that is off keeps its serial
+        free = [
+            port
+            for port in range(first, first + 2 * MAX_DEVICES, 2)
+            if port not in ours and f"emulator-{port}" not in lent and _is_free(port) and _is_free(port + 1)
         ]
-        free = [port for port in ports if _is_free(port) and _is_free(port + 1)]
         return free[: max(self._settings.max_running - len(ours), 0)]
 
     def start(self, name: str, *, keep: bool) -> Running:

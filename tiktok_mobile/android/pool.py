@@ -120,6 +120,22 @@ class Pool:
             system.undo()
             yield system
 
+    def start(self, name: str) -> None:
+        """Leave it running, with the app."""
+        if name not in self.borrowed:
+            self.emulators.start(name, keep=True)
+        with self.open(name) as system:
+            if self.apk and not self.package(system.phone):
+                self.install(system)
+
+    def stop(self, name: str) -> None:
+        notes = self.notebook[name]
+        if name not in self.borrowed:
+            self.emulators.stop(name)
+        elif notes.undo or notes.rooted:
+            with self.open(name):  # which puts its settings back
+                pass
+
     def _give_back(self, system: System) -> None:
         try:
             system.give_back()
@@ -134,9 +150,7 @@ class Pool:
 
     def package(self, phone: Phone) -> str | None:
         """Which of the profile's packages is installed."""
-        return next(
-            (it for it in self.packages if phone.run("pm", "path", it)[1].startswith("package:")), None
-        )
+        return next((it for it in self.packages if phone.has(it)), None)
 
     def describe(self, phone: Phone, package: str) -> dict[str, str]:
         """As the package manager has it. A system app's older copy is listed after the one in use."""

@@ -44,7 +44,7 @@ def _fault(ad_id: str, before: str, used: Collection[str]) -> str | None:
 
 def reset_ad_id(system: System, tell: Callable[[str], None]) -> None:
     """No command is documented for it, and removing its file works only on some devices, so it is read back."""
-    if not system.run("pm", "path", PLAY_SERVICES)[1].startswith("package:"):
+    if not system.phone.has(PLAY_SERVICES):
         raise DeviceError(
             f"{system.name} has no Google Play services, so no advertising ID. Use a google_apis image."
         )

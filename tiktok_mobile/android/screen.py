@@ -73,8 +73,8 @@ class Screen:
 
     @property
     def size(self) -> tuple[int, int]:
-        corners = [_corners(window) for window in self._windows] or [[0, 0, 0, 0]]
-        return max(corner[2] for corner in corners), max(corner[3] for corner in corners)
+        corners = [_corners(window) for window in self._windows or [{}]]
+        return max(right for _, _, right, _ in corners), max(bottom for *_, bottom in corners)
 
     def shows(self, item: Item) -> bool:
         """Whether the text on the screen fits an item. Long text is cut short with an ellipsis."""

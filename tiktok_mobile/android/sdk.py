@@ -47,7 +47,9 @@ def find_sdk(named: Path | None) -> Path:
     given = named or os.environ.get("ANDROID_HOME") or os.environ.get("ANDROID_SDK_ROOT")
     places = [Path(given)] if given else [Path(place).expanduser() for place in USUAL_PLACES]
     if not given and (adb := shutil.which("adb")):
-        places += [it.parent for it in [Path(adb).resolve().parent] if it.name == "platform-tools"]
+        tools = Path(adb).resolve().parent
+        if tools.name == "platform-tools":
+            places.append(tools.parent)
     if found := next((place for place in places if place.is_dir()), None):
         return found.absolute()
     raise DeviceError(

@@ -80,6 +80,3 @@ def flag_if_simulated(record: object, simulated: bool) -> object:
     import msgspec
 
     return msgspec.to_builtins(record) | {"simulated": True} if simulated else record
-
-
-marked = flag_if_simulated

@@ -1,12 +1,15 @@
 """Which account plays which role, drawn from the experiment's seed."""
 
 import random
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count
 from typing import NamedTuple
 
 from tiktok_mobile.experiment.design import Design
-from tiktok_mobile.records import Client, Experiment
+from tiktok_mobile.records import Account, Client, Experiment
 from tiktok_mobile.store import Store
+from tiktok_mobile.store.replays import Ledger
 
 
 class Seat(NamedTuple):
@@ -24,6 +27,49 @@ def draw(design: Design, accounts: Mapping[Client, Sequence[str]], seed: int) ->
     rng = random.Random(f"casting/{seed}")
     shuffled = {client: rng.sample(sorted(names), len(names)) for client, names in sorted(accounts.items())}
     return {seat: shuffled[design.client_of(seat.role)].pop() for seat in seats(design)}
+
+
+def new_cast(store: Store, design: Design, seed: int, spare: Sequence[Account]) -> dict[Seat, str]:
+    """Of the `spare` accounts as far as they go, and then of names for new ones."""
+    fresh = _fresh_names(it.name for it in store.accounts())
+    accounts: dict[Client, list[str]] = {}
+    for client, wanted in sorted(Counter(design.client_of(seat.role) for seat in seats(design)).items()):
+        names = [it.name for it in spare if it.client == client][:wanted]
+        accounts[client] = names + [next(fresh) for _ in range(wanted - len(names))]
+    return draw(design, accounts, seed)
+
+
+def recast(store: Store, design: Design, names: Sequence[str]) -> dict[Seat, str]:
+    """An earlier cast, with new names for those retired or used since. The rest signed up for their own seats."""
+    accounts = store.accounts()
+    lost = {it.name for it in accounts if it.retired or (it.created_ms and not _is_untouched(store, it))}
+    fresh = _fresh_names([*names, *(it.name for it in accounts)])
+    return {
+        seat: next(fresh) if name in lost else name for seat, name in zip(seats(design), names, strict=True)
+    }
+
+
+def spare_accounts(store: Store) -> list[Account]:
+    """Those that have signed in, and have done nothing since."""
+    roles = store.roles()
+    return [
+        it
+        for it in store.accounts()
+        if it.state == "ready" and it.name not in roles and _is_untouched(store, it)
+    ]
+
+
+def _is_untouched(store: Store, account: Account) -> bool:
+    return (
+        store.count_plays(account.name) <= account.preamble and not Ledger(store.db, account.name).started()
+    )
+
+
+def _fresh_names(taken: Iterable[str]) -> Iterator[str]:
+    """Such as e1-01 and e1-02, under a prefix that none of the taken names has."""
+    used = {name.partition("-")[0].lower() for name in taken}
+    prefix = next(name for number in count(1) if (name := f"e{number}") not in used)
+    return (f"{prefix}-{number:02}" for number in count(1))
 
 
 def register(store: Store, experiment: Experiment, design: Design, cast: Mapping[Seat, str]) -> int:

@@ -92,6 +92,10 @@ class Design(Part):
             or any(role.search for phase in self.phases for role in phase.roles.values())
         )
 
+    @property
+    def clients(self) -> list[Client]:
+        return sorted({self.client_of(name) for phase in self.phases for name in phase.roles})
+
     def steps(self) -> Iterator[tuple[int, int, Phase]]:
         """Run, phase number and phase, in the order that they happen."""
         for run in range(1, self.runs + 1):

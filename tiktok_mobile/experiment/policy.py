@@ -59,10 +59,8 @@ class Part(BaseModel):
     @classmethod
     def _refuse_stray_boolean(cls, value: object, info: ValidationInfo) -> object:
         """pydantic would read `search = true` as one search result."""
-        if isinstance(value, bool) and cls.model_fields[info.field_name or ""].annotation not in (
-            bool,
-            bool | None,
-        ):
+        wanted = cls.model_fields[info.field_name or ""].annotation
+        if isinstance(value, bool) and wanted not in (bool, bool | None):
             raise ValueError("give a value, not true or false")
         return value
 

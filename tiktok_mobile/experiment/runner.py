@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from functools import partial
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from tiktok_mobile.clock import check
 from tiktok_mobile.errors import DeviceError, NeedsPerson
@@ -12,7 +12,7 @@ from tiktok_mobile.experiment.design import Design, Role
 from tiktok_mobile.experiment.lab import Lab, Progress
 from tiktok_mobile.experiment.labeller import Labeller
 from tiktok_mobile.experiment.parallel import together
-from tiktok_mobile.experiment.scrolling import Scroller
+from tiktok_mobile.experiment.scrolling import Blind, Scroller
 from tiktok_mobile.records import Event, Experiment, Feed, Video
 from tiktok_mobile.topics import Classifier
 
@@ -35,15 +35,11 @@ class Runner:
         self._stop = threading.Event()
 
     def run(self) -> None:
-        for feed in self._feeds:
-            self._progress.videos(feed.phase, self._done(feed))
-        left = [feed for feed in self._feeds if feed.state != "done" and not self._given_up(feed)]
-        for record in (self._lab.account(feed.account).record for feed in left):
-            if record.paused:
-                raise NeedsPerson(record.name, record.paused)
-        steps = [list(feeds) for _, feeds in groupby(left, key=lambda feed: (feed.run, feed.phase))]
         with closing(self._labeller):
-            for feeds, following in zip(steps, [*steps[1:], []], strict=False):
+            for feed in self._feeds:
+                self._progress.videos(feed.phase, self._done(feed))
+            steps = self._steps_left()
+            for feeds, following in pairwise([*steps, []]):
                 staying: set[str] = set()
                 try:
                     self._run_phase(feeds)
@@ -54,6 +50,14 @@ class Runner:
                         if feed.account not in staying:
                             self._lab.account(feed.account).release()
         self._store.finish_experiment(self._experiment.id)
+
+    def _steps_left(self) -> list[list[Feed]]:
+        """The unfinished feeds, by run and phase. It raises if one's account is paused."""
+        left = [feed for feed in self._feeds if feed.state != "done" and not self._given_up(feed)]
+        for record in (self._lab.account(feed.account).record for feed in left):
+            if record.paused:
+                raise NeedsPerson(record.name, record.paused)
+        return [list(feeds) for _, feeds in groupby(left, key=lambda feed: (feed.run, feed.phase))]
 
     def _role(self, feed: Feed) -> Role:
         return self._design.phases[feed.phase - 1].roles[feed.role]
@@ -104,6 +108,8 @@ class Runner:
         while True:
             try:
                 return work(feed)
+            except Blind:
+                raise
             except DeviceError as error:
                 before, done = done, self._done(feed)
                 failures = 1 if done > before else failures + 1
@@ -111,9 +117,7 @@ class Runner:
                 subject.release()
                 if failures > MAX_RESTARTS_IN_A_ROW:
                     raise
-                subject.clock.sleep_until(
-                    subject.clock.now_ms() + RESTART_WAIT_MS * 2 ** (failures - 1), self._stop
-                )
+                subject.clock.pause(RESTART_WAIT_MS * 2 ** (failures - 1), self._stop)
                 check(self._stop)
 
     def _note(self, feed: Feed, kind: str, detail: str) -> None:
@@ -132,37 +136,35 @@ class Runner:
             pass
 
     def _run_feed(self, feed: Feed) -> None:
-        subject, role = self._lab.account(feed.account), self._role(feed)
-        count_one = partial(self._progress.videos, feed.phase, 1)
         self._store.set_feed_state(feed.id, "running")
-        if role.fetch:
-
-            def on_video(video: Video) -> None:
-                self._labeller.submit([video])
-                count_one()
-
-            fetched = self._store.shown_videos(feed.id)
-            self._labeller.submit(fetched)
-            if left := feed.wanted - self._done(feed):
-                subject.fetch_into(feed.id, left, {video.id for video in fetched}, self._stop, on_video)
+        if self._role(feed).fetch:
+            self._fetch(feed)
         else:
-            topic, skip_ms = self._experiment.topic, round(self._design.skip_seconds * 1000)
-            with subject.browsing() as (viewer, inbox):
-                Scroller(
-                    self._store,
-                    feed,
-                    viewer,
-                    inbox,
-                    self._labeller,
-                    skip_ms,
-                    self._experiment.seed,
-                    self._stop,
-                    count_one,
-                ).run(
-                    self._design.rules(role), topic["keywords"][0] if topic else "", role.search, role.region
-                )
-            self._labeller.submit(
-                self._store.shown_videos(feed.id)
-            )  # any that a crash or a time-out left unlabelled
+            self._scroll(feed)
+        self._labeller.submit(self._store.shown_videos(feed.id))  # any that a crash left unlabelled
         self._labeller.catch_up()
-        self._store.set_feed_state(feed.id, "done", subject.clock.now_ms())
+        self._store.set_feed_state(feed.id, "done", self._lab.account(feed.account).clock.now_ms())
+
+    def _fetch(self, feed: Feed) -> None:
+        def on_video(video: Video) -> None:
+            self._labeller.submit([video])
+            self._progress.videos(feed.phase, 1)
+
+        if left := feed.wanted - self._done(feed):
+            known = {video.id for video in self._store.shown_videos(feed.id)}
+            self._lab.account(feed.account).fetch_into(feed.id, left, known, self._stop, on_video)
+
+    def _scroll(self, feed: Feed) -> None:
+        role, topic = self._role(feed), self._experiment.topic
+        with self._lab.account(feed.account).browsing() as (viewer, inbox):
+            Scroller(
+                self._store,
+                feed,
+                viewer,
+                inbox,
+                self._labeller,
+                skip_ms=round(self._design.skip_seconds * 1000),
+                seed=self._experiment.seed,
+                stop=self._stop,
+                on_video=partial(self._progress.videos, feed.phase, 1),
+            ).run(self._design.rules(role), topic["keywords"][0] if topic else "", role.search, role.region)

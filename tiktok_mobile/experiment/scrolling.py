@@ -22,6 +22,10 @@ FIRST_PAGE_MS = 5000
 WATCH_ALL = (Rule(watch=1.0),)
 
 
+class Blind(DeviceError):
+    """Nothing on the screen has been recognised since the client started, so starting it again won't help."""
+
+
 @dataclass
 class Scroller:
     store: Store
@@ -93,41 +97,33 @@ class Scroller:
     def _scroll(
         self, sighting: Sighting, source: Source, rules: Sequence[Rule], done: int, wanted: int
     ) -> None:
-        gaps = uncounted = 0
+        gaps, uncounted, recognised = 0, 0, False
         while done < wanted:
             counted = sighting.kind in COUNTED
             gaps = 0 if sighting.served else gaps + counted
             uncounted = 0 if counted else uncounted + 1
+            recognised |= counted and sighting.served is not None
             if gaps > MAX_GAPS_IN_A_ROW or uncounted > MAX_UNCOUNTED_IN_A_ROW:
-                raise DeviceError(
+                raise (DeviceError if recognised else Blind)(
                     f"The screen of {self.feed.account} keeps showing what no captured feed holds as a video. "
                     "`tmobile doctor` tells whether the proxy, the schema or the selectors are at fault."
                 )
-            sighting = self._view(
-                sighting, source, rules, done, self.on_video if counted and source == "feed" else None
-            )
+            sighting = self._view(sighting, source, rules, done)
             done += counted
         # A video's watch time is reported with the next one, so one more has come up.
         self.inbox.record(sighting, "preamble")
 
-    def _view(
-        self,
-        sighting: Sighting,
-        source: Source,
-        rules: Sequence[Rule],
-        position: int,
-        tell: Callable[[], None] | None,
-    ) -> Sighting:
+    def _view(self, sighting: Sighting, source: Source, rules: Sequence[Rule], position: int) -> Sighting:
         """Give one item its time and its actions, and return the next."""
         since_ms, served = sighting.since_ms, sighting.served
         if served is None and sighting.kind not in COUNTED:
             self.inbox.note("unserved", f"an item that the feed didn't bring ({sighting.kind})")
             self._wait(since_ms + self.skip_ms)
             return self.viewer.advance()
-        on_topic = None
+        on_topic, in_feed = None, source == "feed" and sighting.kind in COUNTED
         if served is None:
             self.inbox.note("gap", f"the screen at position {position + 1} fits no served video")
-        elif sighting.kind in COUNTED and source == "feed":
+        elif in_feed:
             on_topic = self.labeller.label(
                 served.item.video, self.inbox.clock.patience(since_ms + self.skip_ms)
             )
@@ -138,8 +134,8 @@ class Scroller:
         )
         shown = self.inbox.record(sighting, source, on_topic, decision.targeted, decision.watch_ms)
         self._reconcile()
-        if tell:
-            tell()
+        if in_feed:
+            self.on_video()
         ended_ms = self._watch(shown, sighting, decision)
         following = self.viewer.advance()
         self.store.end_shown(shown, (ended_ms or following.since_ms) - since_ms)
@@ -149,15 +145,13 @@ class Scroller:
         """Likes and follows fall within the watch time. Not interested ends it, at the moment returned."""
         since_ms, served = sighting.since_ms, sighting.served
         for kind in decision.actions:
+            if kind == "not_interested" or not served:
+                continue
             # A creator can be followed only once, and a second like would take the first back.
-            if (
-                kind != "not_interested"
-                and served
-                and Target.of(kind, served.item.video) not in self._standing
-            ):
+            if (target := Target.of(kind, served.item.video)) not in self._standing:
                 self._wait(since_ms + decision.watch_ms // 2)
                 if self._act(shown, kind):
-                    self._standing.add(Target.of(kind, served.item.video))
+                    self._standing.add(target)
         self._wait(since_ms + decision.watch_ms)
         if "not_interested" not in decision.actions:
             return None

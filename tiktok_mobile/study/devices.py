@@ -1,6 +1,5 @@
 """The phones that a study's settings name: as a fleet for its accounts, and one by one for a person."""
 
-import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -16,6 +15,7 @@ from tiktok_mobile.errors import DeviceError, InputError, StudyError
 from tiktok_mobile.experiment.parallel import together
 from tiktok_mobile.records import Account
 from tiktok_mobile.store import Store
+from tiktok_mobile.study.driver import to_stderr
 from tiktok_mobile.study.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -61,15 +61,11 @@ class Device(Struct, frozen=True):
     simulated: bool
 
 
-def _to_stderr(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
-
-
 class Devices:
     """A study's emulators and phones. An experiment creates, starts and stops those that it needs by itself."""
 
     def __init__(
-        self, folder: str | PathLike[str] = "study", tell: Callable[[str], None] = _to_stderr
+        self, folder: str | PathLike[str] = "study", tell: Callable[[str], None] = to_stderr
     ) -> None:
         self._folder = Path(folder)
         self._settings = load_settings(self._folder)
@@ -95,13 +91,10 @@ class Devices:
                 state = self._pool.state(name)
             except DeviceError:
                 state = "no adb server"
+        elif running := self._emulators.running(name):
+            kind, serial, state = "AVD", running.serial, "running"
         else:
-            running = self._emulators.running(name)
-            kind, state, serial = (
-                "AVD",
-                "running" if running else "stopped",
-                running.serial if running else "",
-            )
+            kind, serial, state = "AVD", "", "stopped"
         account = self._pool.notebook[name].account
         return Device(name, kind, state, serial or None, account or None, self._settings.rehearsal)
 
@@ -119,14 +112,6 @@ class Devices:
 
     def start(self, *names: str) -> Sequence[Device]:
         """Boot AVDs together, by default all, and give the app to those that lack it. They run until `stop`."""
-
-        def start(name: str) -> None:
-            if name not in self._pool.borrowed:
-                self._emulators.start(name, keep=True)
-            with self._pool.open(name) as system:
-                if self._pool.apk and not self._pool.package(system.phone):
-                    self._pool.install(system)
-
         if not (names := names or tuple(self._emulators.names())):
             raise StudyError("The study has no AVD. Make one with `tmobile emulator create`.")
         stopped = {it for it in names if it in self._emulators.names() and not self._emulators.running(it)}
@@ -135,21 +120,12 @@ class Devices:
                 f"That would start {len(stopped)} emulators, and there is room for {room}. Name fewer, or stop some."
             )
         with self._idle():
-            return self._each(start, names)
+            return self._each(self._pool.start, names)
 
     def stop(self, *names: str) -> Sequence[Device]:
         """Stop the AVDs that the study started, and put back any settings that a borrowed device was left with."""
-
-        def stop(name: str) -> None:
-            notes = self._pool.notebook[name]
-            if name not in self._pool.borrowed:
-                self._emulators.stop(name)
-            elif notes.undo or notes.rooted:
-                with self._pool.open(name):
-                    pass
-
         with self._idle():
-            return self._each(stop, names or self._pool.names())
+            return self._each(self._pool.stop, names or self._pool.names())
 
     def reset(self, *names: str) -> Sequence[Device]:
         """Clear the app's data and reset the advertising ID, which frees a device for a new account."""

@@ -10,8 +10,7 @@ from msgspec import Struct
 from tiktok_mobile.clock import polls
 from tiktok_mobile.errors import InputError, SigningError
 from tiktok_mobile.files import open_private, sha256, shipped
-from tiktok_mobile.signing.launcher import load_script
-from tiktok_mobile.signing.scripts import Script
+from tiktok_mobile.signing.scripts import Script, load_script
 from tiktok_mobile.study.devices import open_pool
 from tiktok_mobile.study.probe import probing
 from tiktok_mobile.study.settings import load_settings

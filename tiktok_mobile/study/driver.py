@@ -1,5 +1,6 @@
-"""What a study needs from each kind of client."""
+"""What a study needs from each kind of client, and what both share in dealing with a person."""
 
+import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager
 from typing import Protocol
@@ -12,6 +13,10 @@ from tiktok_mobile.records import Account, Target
 from tiktok_mobile.viewer import Viewer
 
 SIGN_IN_SECONDS = 1800
+
+
+def to_stderr(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
 
 
 def while_signing_in(account: str, cookie_setting: str) -> Iterator[None]:

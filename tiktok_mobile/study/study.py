@@ -1,7 +1,6 @@
 """A study: one folder, with its settings, database, captures and accounts."""
 
 import re
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -18,7 +17,7 @@ from tiktok_mobile.files import validate
 from tiktok_mobile.records import Account, Client
 from tiktok_mobile.store import Store
 from tiktok_mobile.study.account import StudyAccount
-from tiktok_mobile.study.driver import Driver
+from tiktok_mobile.study.driver import Driver, to_stderr
 from tiktok_mobile.study.results import Results
 from tiktok_mobile.study.settings import Settings, load_settings
 from tiktok_mobile.topics import Topic, load_topic
@@ -34,7 +33,7 @@ class Study(Results):
     def __init__(self, folder: Path, settings: Settings, store: Store) -> None:
         super().__init__(store)
         self.folder, self.settings = folder, settings
-        self.tell: Callable[[str], None] = lambda message: print(message, file=sys.stderr, flush=True)
+        self.tell: Callable[[str], None] = to_stderr
         """Where requests to a person go."""
         self._lock = threading.RLock()
         self._accounts: dict[str, StudyAccount] = {}
@@ -81,21 +80,21 @@ class Study(Results):
             raise InputError(
                 f"{name!r} can't name an account. Use up to 48 letters, digits, dots and dashes."
             )
-        place = validate(Role, {"language": language, "region": region}, f"the account {name}")
-        language, region = place.language, place.region
+        place = validate(
+            Role, {"client": client, "language": language, "region": region}, f"the account {name}"
+        )
         with self._lock:
             # Its name is also a folder's, and some disks ignore case.
             taken = next((it for it in self.store.accounts() if it.name.lower() == name.lower()), None)
-            if taken and (taken.created_ms or not taken.device):
+            if taken and (taken.created_ms or not taken.device or taken.client != client):
                 raise StudyError(f"The study already has an account {taken.name}. Choose another name.")
+            driver = self.driver(client)
+            driver.check(0 if taken else 1, 1, [place.language], [place.region], signs=False)
             if not taken:
-                driver = self.driver(client)
-                driver.check(1, 1, [language], [region], signs=False)
                 self.settings.require_mandate(self.store.accounts(), 1)
-                self.store.save_account(
-                    Account(name, client, driver.provide(name), language=language, region=region)
-                )
+                self.store.save_account(Account(name, client, driver.provide(name)))
             account = self.account(taken.name if taken else name)
+            account.move(place.language, place.region)
         try:
             account.sign_in()
         finally:
