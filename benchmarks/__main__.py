@@ -38,7 +38,7 @@ def measure(table: Table, n: int) -> Timings:
 
 def row(case: Command | Call, sizes: list[Timings]) -> list[object]:
     seconds = [each[case].seconds for each in sizes]
-    ratio = [f"{large / seconds[0]:.1f}" if large >= BRIEF else "" for large in seconds[1:]]
+    ratio = [f"{large / seconds[0]:.1f}" if min(seconds) >= BRIEF else "" for large in seconds[1:]]
     memory = [f"{each[case].peak_mb:,.0f}" for each in sizes]
     beside = ""
     if case.beside:

@@ -12,6 +12,7 @@ from tiktok_mobile.experiment.design import Design, load_design
 from tiktok_mobile.records import Event, Experiment, Label, Signal
 from tiktok_mobile.report.evidence import with_other_topics
 from tiktok_mobile.report.result import Report
+from tiktok_mobile.report.terminal import align
 from tiktok_mobile.report.words import percent
 
 
@@ -190,6 +191,10 @@ def test_a_videos_own_label_counts_and_not_the_one_that_drove_the_action(store):
     store.add_labels(CLASSIFIER, {corrected: Label(False), fetched: Label(True)})
     (row,) = Results(store).report().feeds
     assert (row.on_topic, row.labelled, row.unlabelled) == (1, 2, 1)
+
+
+def test_a_table_passes_no_control_character_to_the_terminal():
+    assert [*align([["\x1b[2Ja", "b\u202e"], ["c", "d"]])] == [" [2Ja  b ", "c      d "]
 
 
 def test_an_exact_half_rounds_alike_however_it_was_summed():

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from tiktok_mobile.report import measure_words, words
 from tiktok_mobile.report.measure_words import figure
-from tiktok_mobile.report.terminal import align, as_text, wrap
+from tiktok_mobile.report.terminal import align, wrap
 
 if TYPE_CHECKING:
     from tiktok_mobile.analysis.integrity import Finding
@@ -22,9 +22,6 @@ _LEADING = (
     "interest_share_substring",
     "plays",
 )
-
-
-marked = as_text
 
 
 def comparison_lines(result: "Comparison") -> Iterator[str]:

@@ -30,7 +30,7 @@ def add_measures(report: Report, experiment: Experiment, store: Store) -> None:
         Corpus(accounts, persona_of(experiment)), accounts, export_matches(store)
     )
     names, by_kind = {each.account for each in accounts}, defaultdict(list)
-    for finding in check_study(store, [experiment]):
+    for finding in check_study(store, [experiment], text=False):
         listed_already = finding.kind == "early_stop" and not imported  # as `short` or `unfinished`
         if finding.account in names and not listed_already:
             by_kind[finding.kind].append(f"{finding.account}: {finding.summary}")
