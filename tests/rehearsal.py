@@ -30,6 +30,7 @@ class Rehearsal:
         )
         self.server = SdkServer(folder / "sandbox", self.android["adb_port"])
         self.configure()
+        self.emulators = self.pool().emulators
 
     def configure(self, top=(), **android):
         """None takes a key out."""
@@ -64,9 +65,8 @@ class Rehearsal:
         return study
 
     def close(self):
-        emulators = self.emulators
-        for name in emulators.names():
-            if running := emulators.running(name):
+        for name in self.emulators.names():
+            if running := self.emulators.running(name):
                 running.process.kill()
         self.server.close()
 
@@ -74,7 +74,6 @@ class Rehearsal:
 @pytest.fixture
 def rehearsal(tmp_path):
     with closing(Rehearsal(tmp_path / "study")) as made:
-        made.emulators = made.pool().emulators
         yield made
 
 

@@ -85,7 +85,7 @@ def test_a_like_or_follow_lands_once_and_can_be_undone(visit, kind):
     assert visit.viewer.act(kind)
     assert not visit.viewer.act(kind)
     visit.park()
-    target = Target(kind, video.id if kind == "like" else video.author_id)
+    target = Target.of(kind, video)
 
     def told():
         signals = visit.heard(kind, f"un{kind}")

@@ -34,7 +34,7 @@ def device(request, tmp_path_factory):
     rehearsal = Rehearsal(folder)
     rehearsal.lend("PHONE", *["su"] * (request.param == "su"), **STAND_INS[request.param])
     yield rehearsal.pool(), "PHONE"
-    rehearsal.server.close()
+    rehearsal.close()
 
 
 @pytest.fixture

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 
 def test_fetch_feed_works_in_an_empty_folder(tmobile):
@@ -17,9 +15,3 @@ def test_add_clone_and_list(tmobile, relapse_copy):
     assert receipt["accepted"] == sum(receipt["requests"].values()) > 30
     listed = json.loads(tmobile("account", "list", "--json").stdout)
     assert (len(listed), listed[-1]["name"], listed[-1]["state"]) == (15, "copy", "ready")
-
-
-def test_the_command_imports_nothing_heavy_to_start():
-    code = "import sys, tiktok_mobile.cli; print(*sys.modules)"
-    loaded = set(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split())
-    assert "typer" in loaded and not loaded & {"numpy", "pydantic", "msgspec", "rich", "mitmproxy", "sqlite3"}

@@ -58,3 +58,9 @@ def test_a_refused_command_leaves_no_new_study_and_takes_no_old_one(tmp_path, st
             opened.run("aa", topic="cooking", world="moon")
     assert list(tmp_path.iterdir()) == [study]
     assert (study / "study.db").exists()
+
+
+def test_the_command_imports_nothing_heavy_to_start():
+    code = "import sys, tiktok_mobile.cli; print(*sys.modules)"
+    loaded = set(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split())
+    assert "typer" in loaded and not loaded & {"numpy", "pydantic", "msgspec", "rich", "mitmproxy", "sqlite3"}

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tiktok_mobile.analysis.plan import descriptive_contrasts
@@ -86,7 +86,6 @@ def test_an_unknown_name_lists_the_designs():
         load_design("relaps")
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
 @given(
     st.integers(0, RELAPSE.count("\n")), st.sampled_from(["", "0", "-1", "nan", "[]", "{}", '"x"', "[[1]]"])
 )

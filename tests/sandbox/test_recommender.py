@@ -39,7 +39,7 @@ def taught(history, world="paper"):
     return recommender
 
 
-@settings(derandomize=True, max_examples=30, deadline=None)
+@settings(max_examples=30)
 @given(st.lists(signals, max_size=30))
 def test_any_history_replays_to_the_same_pages_and_serving_teaches_nothing(history):
     one, other = taught(history), taught(history)

@@ -21,7 +21,7 @@ from tiktok_mobile.cli.traffic import ProfileOption
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from tiktok_mobile.study.devices import Devices
+    from tiktok_mobile.study.devices import Device, Devices
 
 app = typer.Typer()
 emulators = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
@@ -92,11 +92,11 @@ def _devices(study: Path) -> "Devices":
     return Devices(study, note)
 
 
-def _print(records: "Sequence[object]", as_json: bool) -> None:
+def _print(devices: "Sequence[Device]", as_json: bool) -> None:
     import msgspec
 
-    print_rows(msgspec.to_builtins(records), as_json)
-    if not records:
+    print_rows(msgspec.to_builtins(devices), as_json)
+    if not devices:
         note("The study has no devices yet. An experiment makes them, and so does `tmobile emulator create`.")
 
 
@@ -153,10 +153,7 @@ def check(
 
     coverage = check_capture(capture, profile_for(study, profile, CaptureFile(capture).simulated), note)
     note_if_simulated(coverage.simulated)
-    if as_json:
-        print_json(coverage)
-    else:
-        print(describe(coverage))
+    print_result(coverage if as_json else describe(coverage), as_json)
     if coverage.gaps:
         raise typer.Exit(1)
 
@@ -175,9 +172,12 @@ def dictionary(
     as_json: JsonOption = False,
 ) -> None:
     """Save the zstd dictionary that your app loads, through Frida."""
+    import msgspec
+
     from tiktok_mobile.study.dictionary import save_dictionaries
 
-    _print(save_dictionaries(study, out or study / "app_log.dict", seconds, account, pid), as_json)
+    saved = save_dictionaries(study, out or study / "app_log.dict", seconds, account, pid)
+    print_rows(msgspec.to_builtins(saved), as_json)
     note(
         "Name it as `path` under [dictionary] in the app profile. `tmobile profile check` tells whether it fits."
     )

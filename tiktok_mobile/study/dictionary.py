@@ -11,7 +11,6 @@ from tiktok_mobile.clock import polls
 from tiktok_mobile.errors import InputError, SigningError
 from tiktok_mobile.files import open_private, sha256, shipped
 from tiktok_mobile.signing.scripts import Script, load_script
-from tiktok_mobile.study.devices import open_pool
 from tiktok_mobile.study.probe import probing
 from tiktok_mobile.study.settings import load_settings
 from tiktok_mobile.study.study import Study
@@ -43,13 +42,11 @@ def _collect(script: Script, seconds: float) -> list[bytes]:
 
 
 def _from_app(folder: Path, account: str | None, seconds: float) -> list[bytes]:
-    settings = load_settings(folder)
-    if settings.android is None:
+    if load_settings(folder).android is None:
         raise InputError(
             "This study has no real device whose app could be asked. Run `tmobile init` first, or give the --pid of a "
             "process on this machine."
         )
-    open_pool(folder, settings, print)  # a missing SDK is told before a study is made
     with Study.open(folder) as study, probing(study, account) as probe:
         launcher = probe.session.ready.launcher
         assert launcher

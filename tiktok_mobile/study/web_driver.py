@@ -55,8 +55,8 @@ class WebSession:
         tab, name = self.tab, self.tab.inbox.account
         tell(f"Sign up or log in as {name} in the browser's window, solve any challenge, and go to For You.")
         for _ in while_signing_in(name, "signed_in_cookie in a web profile"):
-            screen = tab.peek()
-            if tab.signed_in() and screen.card and screen.found.keys().isdisjoint({"challenge", "logout"}):
+            screen = tab.peek() if tab.signed_in() else None
+            if screen and screen.card and screen.found.keys().isdisjoint({"challenge", "logout"}):
                 return
 
     def client(self) -> NoReturn:
