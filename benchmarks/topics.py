@@ -8,16 +8,14 @@ speed is measured, on the sandbox's invented videos.
 
 import re
 import sys
-import tempfile
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import onnxruntime
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
-from benchmarks.harness import print_table, time_call, time_command
+from benchmarks.harness import print_table, time_call
 from tiktok_mobile.analysis.agreement import confusion
 from tiktok_mobile.records import Video
 from tiktok_mobile.sandbox.catalogue import load_catalogue
@@ -74,9 +72,7 @@ def scores(classifier, videos: list[Video]) -> np.ndarray:
 def without_subject(topic: Topic) -> LocalClassifier:
     """As if the list of common subjects had never heard of the topic."""
     named = {topic.name, *topic.keywords}
-    return LocalClassifier(
-        topic, {k: v for k, v in common_subjects().items() if not named & set(k.split(", "))}
-    )
+    return LocalClassifier(topic, [it for it in common_subjects() if not named & set(it.names)])
 
 
 def quality(videos: list[Video], labels: list[dict], cosine: Cosine) -> None:
@@ -146,15 +142,6 @@ def speed(videos: list[Video], cosine: Cosine) -> None:
         rows.append([name, len(videos) / whole.seconds, per_video, np.median(pages), max(pages)])
     header = ["Method", "Videos/s", "CPU ms a video", "Page of 8: median ms", "Slowest page, ms"]
     print_table(f"API, {len(videos)} videos", header, rows)
-
-    rows = []
-    with tempfile.TemporaryDirectory() as folder:
-        for count in (PAGE, len(videos)):
-            path = Path(folder, "videos.jsonl")
-            path.write_bytes(msgspec.json.Encoder().encode_lines(videos[:count]))
-            run = time_command("classify", path, "--topic", "cooking", cwd=Path(folder))
-            rows.append([count, run.seconds, run.cpu_seconds, run.peak_mb])
-    print_table("`tmobile classify`", ["Videos", "Seconds", "CPU seconds", "Peak MB"], rows)
 
 
 def main() -> None:

@@ -82,6 +82,15 @@ def test_keywords_in_another_language_find_the_topic_and_not_the_language():
     assert answers(topic, "The senate votes on the president's bill", "Das ist so lustig") == [True, False]
 
 
+@pytest.mark.parametrize(
+    ("keywords", "adopted"),
+    [("fútbol, liga", ["football"]), ("videojuegos", ["gaming"]), ("fortnite", []), ("guitar, chords", [])],
+)
+def test_a_translation_takes_on_its_subject_and_a_part_of_one_does_not(keywords, adopted):
+    with closing(open_classifier(Topic(name="t", keywords=keywords), ClassifierSettings())) as classifier:
+        assert classifier.key.split("+")[1:] == adopted
+
+
 def test_without_the_model_the_message_names_the_offline_choice(tmobile, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")

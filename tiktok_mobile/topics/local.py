@@ -2,8 +2,9 @@
 
 import heapq
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import astuple
 from functools import lru_cache
 from itertools import chain
 
@@ -13,43 +14,63 @@ from tiktok_mobile.records import Label, Video
 from tiktok_mobile.topics.encoder import GRAPH_VERSION, Array, Encoder
 from tiktok_mobile.topics.models import ENGLISH, MULTILINGUAL, derived
 from tiktok_mobile.topics.nearness import Groups, Nearness, likeness
-from tiktok_mobile.topics.subjects import Contrast, Subjects
+from tiktok_mobile.topics.subjects import Contrast, Subject
 from tiktok_mobile.topics.text import Dictionary, distinct, emoji_names, fields, fold, latin, words
 from tiktok_mobile.topics.topic import Topic, digest
 
-VERSION = 1
+VERSION = 2
 """Raise it with any change that can alter an answer."""
 
 # Evidence is counted in the units of `Nearness`.
-THRESHOLD = 4.0
+THRESHOLD = 4.1
 CLOSE_CALL = 1.5
 SECOND_OPINION_WEIGHT = 0.4
-WORDS_WEIGHT = 0.5
-OWN_MENTION, RIVAL_MENTION, AUTHOR_MENTION = 0.3, -0.5, 1.0
+WORDS_WEIGHT = 0.4
+TRANSLATION = 0.8
+"""The likeness from which two words are taken to mean the same."""
 
 STRONGEST_WORDS = 3
 MAX_WORDS = 100
 CACHED_WORDS = 50_000
-BULK = 32
-"""From this many videos on, two threads share them. An experiment's pages leave a core to the devices."""
+THREADS = 2
 
 
-def _embed_subjects(encoder: Encoder, legible: Callable[[str], str], subjects: Subjects) -> dict[str, Array]:
-    phrases = distinct(phrase for group in subjects.values() for phrase in group if legible(phrase))
+def _embed_once(encoder: Encoder, fixed: Iterable[str]) -> dict[str, Array]:
+    phrases = distinct(fixed)
     name = f"{encoder.model.name}-{GRAPH_VERSION}-{digest(phrases)}.f32"
     saved = derived(name, lambda: np.array([encoder.embed(phrase) for phrase in phrases]).tobytes())
     return dict(zip(phrases, np.fromfile(saved, np.float32).reshape(len(phrases), -1), strict=True))
+
+
+def _likeness(encoder: Encoder, topic: Topic, subjects: Sequence[Subject]) -> dict[Subject, float]:
+    """How near the keywords are to each subject's phrases, or the first to a name that it translates."""
+    keywords = [encoder.embed(fold(keyword)) for keyword in topic.keywords]
+    phrases = _embed_once(encoder, chain(*(it.phrases for it in subjects)))
+    names = _embed_once(encoder, chain(*(it.names for it in subjects)))
+    origin = np.mean(list(phrases.values()), axis=0)
+
+    def near(subject: Subject) -> float:
+        name = max(likeness(keywords[:1], [names[it]], origin) for it in subject.names)
+        theme = likeness(keywords, [phrases[it] for it in subject.phrases], origin)
+        return max(name, theme) if name > TRANSLATION else theme
+
+    return {it: near(it) for it in subjects}
 
 
 class Reader:
     """One model's evidence: a text's meaning as a whole, and that of its strongest words."""
 
     def __init__(
-        self, encoder: Encoder, legible: Callable[[str], str], subjects: Subjects, own: Groups, rivals: Groups
+        self,
+        encoder: Encoder,
+        legible: Callable[[str], str],
+        subjects: Sequence[Subject],
+        own: Groups,
+        rivals: Groups,
     ) -> None:
         """`legible` keeps the part of a text that this model can read."""
         self._encoder, self._legible = encoder, legible
-        embedded = _embed_subjects(encoder, legible, subjects)
+        embedded = _embed_once(encoder, filter(legible, chain(*(it.phrases for it in subjects))))
         embedded |= {
             it: encoder.embed(it) for it in chain(*own, *rivals) if it not in embedded and legible(it)
         }
@@ -64,24 +85,23 @@ class Reader:
 
 
 class LocalClassifier:
-    def __init__(self, topic: Topic, subjects: Subjects) -> None:
+    def __init__(self, topic: Topic, subjects: Sequence[Subject]) -> None:
         self._encoders = english, multilingual = Encoder(ENGLISH), Encoder(MULTILINGUAL)
-        meanings = [multilingual.embed(fold(keyword)) for keyword in topic.keywords]
-        alike = likeness(_embed_subjects(multilingual, str, subjects), meanings, subjects)
-        self._contrast = Contrast(topic, subjects, alike)
-        adopted = "".join(f"+{names.split(',')[0]}" for names in self._contrast.adopted)
-        self.key = f"local/{VERSION}/{digest((ENGLISH, MULTILINGUAL, subjects))}/{topic.key}{adopted}"
-        own, rivals = self._contrast.own, self._contrast.rivals
+        contrast = Contrast(topic, subjects, _likeness(multilingual, topic, subjects))
+        method = digest((ENGLISH, MULTILINGUAL, list(map(astuple, subjects))))
+        self.key = "+".join((f"local/{VERSION}/{method}/{topic.key}", *(it.name for it in contrast.adopted)))
+        self._lexicon = contrast.lexicon
+        own, rivals = contrast.own, contrast.rivals
         self._multilingual = Reader(multilingual, str, subjects, own, rivals)
 
         vocabulary = (english.folder / ENGLISH.tokenizer).read_text(encoding="utf-8").split()
-        self._dictionary = Dictionary([*vocabulary, *words(" ".join(subjects))])
+        self._dictionary = Dictionary([*vocabulary, *words(" ".join(chain(*(it.names for it in subjects))))])
         # Given phrases in another language, the English model would find that language, not the topic.
-        given = len(own) - len(self._contrast.adopted)
+        given = len(own) - len(contrast.adopted)
         in_english = [*filter(self._is_english, own[:given]), *own[given:]]
         self._english = Reader(english, latin, subjects, in_english, rivals) if in_english else None
 
-        self._dictionary.learn(words(" ".join(chain(*own, *rivals))))
+        self._dictionary.learn(words(" ".join(chain(*own, *rivals, *(it.giveaways for it in subjects)))))
         self._dictionary.favour(words(" ".join(chain(*own))))
         self._split = lru_cache(CACHED_WORDS)(self._dictionary.split)
 
@@ -90,9 +110,7 @@ class LocalClassifier:
         return bool(latin(text)) and not self._dictionary.is_foreign(text)
 
     def classify(self, videos: Sequence[Video]) -> list[Label]:
-        if len(videos) < BULK:
-            return list(map(self._label, videos))
-        with ThreadPoolExecutor(2) as pool:
+        with ThreadPoolExecutor(THREADS) as pool:
             return list(pool.map(self._label, videos))
 
     def _label(self, video: Video) -> Label:
@@ -109,14 +127,9 @@ class LocalClassifier:
         # Each field is cut, so that none crowds the others out of what the model reads.
         parts = (", ".join(tags)[:120], suggested[:60], caption[:200], ", ".join(pictured))
         text = ". ".join(filter(None, parts))
-        found = self._contrast.mentions(" ".join((*tags, suggested, caption)))
-        if found.excluded or not words(text):
+        mentions = self._lexicon.evidence(tags, f"{suggested}. {caption}", author)
+        if mentions == -math.inf or not words(text):
             return 0.0
-        mentions = (
-            OWN_MENTION * min(found.own, 3)
-            + RIVAL_MENTION * min(found.rival, 3)
-            + AUTHOR_MENTION * min(self._contrast.mentions(author).own, 2)
-        )
         prose = [word for word in words(f"{suggested} {caption}")[:MAX_WORDS] if len(word) > 2]
         terms = (*tags, *pictured, *prose)
 
@@ -124,7 +137,7 @@ class LocalClassifier:
             return mentions + self._multilingual.evidence(text, terms)
         first = mentions + self._english.evidence(text, terms)
         foreign = self._dictionary.is_foreign(text)
-        if not foreign and abs(first - THRESHOLD) > CLOSE_CALL:
+        if first > THRESHOLD + CLOSE_CALL or (first < THRESHOLD - CLOSE_CALL and not foreign):
             return first
         second = mentions + self._multilingual.evidence(text, terms)
         # Names and slang look foreign too, and the English model knows more of those.

@@ -49,16 +49,7 @@ class Nearness:
         return soft_maxima[..., ::2] - RIVAL_WEIGHT * soft_maxima[..., 1::2]
 
 
-def likeness(
-    vectors: Mapping[str, Array], keywords: Sequence[Array], groups: Mapping[str, Sequence[str]]
-) -> dict[str, float]:
-    """The cosine between the keywords' centre and each group's."""
-    origin = np.mean(list(vectors.values()), axis=0)
-
-    def centre(group: Sequence[Array]) -> Array:
-        return unit(unit(np.array(group) - origin).mean(axis=0))
-
-    topic = centre(keywords)
-    return {
-        name: float(topic @ centre([vectors[phrase] for phrase in group])) for name, group in groups.items()
-    }
+def likeness(one: Sequence[Array], other: Sequence[Array], origin: Array) -> float:
+    """The cosine between two groups' centres."""
+    first, second = (unit(unit(np.array(group) - origin).mean(axis=0)) for group in (one, other))
+    return float(first @ second)
