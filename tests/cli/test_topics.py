@@ -22,3 +22,14 @@ def test_label_draws_scores_and_relabels(tmobile, relapse_copy):
     assert sample.split()[-4:] == ["0.500", "1.000", "0.500", "0.667"]
     assert "0 differ" in tmobile("label", "--relabel", "--classifier", "keywords", *study).stdout
     assert "--relabel" in tmobile("label", "--classifier", "keywords", *study, status=1).stderr
+
+
+def test_the_original_labels_come_back_without_their_classifier(tmobile, relapse_copy):
+    def counts():
+        return json.loads(tmobile("report", "--json", "--study", relapse_copy).stdout)["feeds"]
+
+    before = counts()
+    tmobile("label", "--relabel", "--classifier", "local", "--study", relapse_copy)
+    assert counts() != before
+    tmobile("label", "--original", "--study", relapse_copy)
+    assert counts() == before

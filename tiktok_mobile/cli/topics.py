@@ -81,6 +81,9 @@ def label(
     relabel: Annotated[
         bool, typer.Option("--relabel", help="Label the videos again with --classifier.")
     ] = False,
+    original: Annotated[
+        bool, typer.Option("--original", help="Undo --relabel: count with the labels that drove actions.")
+    ] = False,
     classifier: BackendOption = None,
     url: Url = None,
     model: Model = None,
@@ -96,12 +99,12 @@ def label(
     from tiktok_mobile.topics import open_classifier
 
     score = score or bool(sheets)
-    if relabel and score:
-        raise InputError("Give --relabel first, then --score in a second command.")
+    if relabel + original + score > 1:
+        raise InputError("Give --relabel or --original first, then --score in a second command.")
     if (classifier or url or model) and not relabel:
         raise InputError("Add --relabel to label the study again with that classifier.")
     result: object
-    with Store(study, write=score or relabel) as store:
+    with Store(study, write=score or relabel or original) as store:
         chosen = store.experiment(experiment)
         folder = out or labelling.sheet_folder(store, chosen)
         if relabel:
@@ -113,6 +116,11 @@ def label(
                 f"{done.on_topic} of {done.videos} videos on topic, {done.unknown} unknown; {done.changed} differ "
                 "from the labels that drove actions.\n`tmobile report` now uses the new labels."
             )
+        elif original:
+            labelling.topic_of(chosen)
+            store.set_analysis_classifier(chosen.id, None)
+            result = {"simulated": store.simulated, "classifier": chosen.classifier}
+            text = f"`tmobile report` now uses the labels that drove actions ({chosen.classifier})."
         elif score:
             result = scored = labelling.score_sheets(store, chosen, sheets or [folder] * folder.exists())
             text = _describe(scored)

@@ -28,7 +28,8 @@ class Labels:
             ],
         )
 
-    def set_analysis_classifier(self, experiment: int, classifier: str) -> None:
+    def set_analysis_classifier(self, experiment: int, classifier: str | None) -> None:
+        """None goes back to the experiment's own."""
         self.db.execute("UPDATE experiments SET analysis_classifier = ? WHERE id = ?", classifier, experiment)
 
     def analysis_classifier(self, experiment: Experiment) -> str | None:

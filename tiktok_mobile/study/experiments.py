@@ -19,12 +19,13 @@ from tiktok_mobile.experiment.runner import Runner
 from tiktok_mobile.records import Client, Event, Experiment
 from tiktok_mobile.study.driver import Driver
 from tiktok_mobile.study.plan import describe_plan
-from tiktok_mobile.topics import Classifier, Topic, open_classifier
+from tiktok_mobile.topics import Classifier, Topic, open_classifier, without_version
 
 if TYPE_CHECKING:
     from tiktok_mobile.study.study import Study
 
 SIGN_UPS_AT_ONCE = 6
+RELEASE = "tiktok-mobile"
 WORLD_KEYS = ("world", "catalogue sha256")
 
 
@@ -54,17 +55,22 @@ def run_experiment(study: "Study", order: Order, progress: Progress) -> int:
             classifier = held.enter_context(closing(open_classifier(order.topic, settings)))
         experiment = _heading(study, order, classifier, world)
         same = [it for it in study.store.experiments() if _identity(it) == _identity(experiment)]
-        if same and same[-1].state == "done" and not order.again:
-            study.tell(
-                f"Experiment {same[-1].id} has finished with these settings. To repeat it, add --again."
-            )
-            return same[-1].id
-        if same and same[-1].state != "done":
-            experiment = same[-1]
+        last = same[-1] if same else None
+        if last and last.state != "done" and last.plan_hash == experiment.plan_hash:
+            experiment = last
             study.tell(f"Resuming experiment {experiment.id}.")
             _note_changes(study, experiment, drivers)
-        else:
+        elif last is None or order.again:
             _begin(study, order, experiment, progress)
+        elif last.state == "done":
+            study.tell(f"Experiment {last.id} has finished with these settings. To repeat it, add --again.")
+            return last.id
+        else:
+            raise StudyError(
+                f"Experiment {last.id} began with another version of the classifier or the analysis, and a "
+                f"change now would alter its plan. Finish it with tiktok-mobile {last.provenance[RELEASE]}, "
+                "or add --again to leave it and begin with new accounts."
+            )
         Runner(study, experiment, classifier, progress).run()
     return experiment.id
 
@@ -96,13 +102,14 @@ def _heading(
         started_ms=SystemClock().now_ms(),
         topic=topic,
         classifier=key,
-        provenance={"tiktok-mobile": version("tiktok-mobile"), **world},
+        provenance={RELEASE: version(RELEASE), **world},
     )
 
 
 def _identity(experiment: Experiment) -> tuple[object, ...]:
-    """What makes a command the same one again."""
-    return experiment.plan_hash, experiment.seed, *map(experiment.provenance.get, WORLD_KEYS)
+    """What makes a command the same one again, in any release."""
+    plan = plan_hash(experiment.design, experiment.topic, without_version(experiment.classifier or ""))
+    return plan, experiment.seed, *map(experiment.provenance.get, WORLD_KEYS)
 
 
 def _note_changes(study: "Study", experiment: Experiment, drivers: list[Driver]) -> None:

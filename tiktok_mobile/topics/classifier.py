@@ -38,6 +38,12 @@ class Classifier(Protocol):
     def close(self) -> None: ...
 
 
+def without_version(key: str) -> str:
+    """The part of a classifier's key that the user chose, topic aside. Only `openai` has settings in it."""
+    backend = key.partition("/")[0]
+    return key if backend == "openai" else backend
+
+
 def open_classifier(topic: Topic, settings: ClassifierSettings) -> Classifier:
     """The back end that the settings name, or an error: never another in its place."""
     if settings.backend == "keywords":
