@@ -80,6 +80,7 @@ TABLES = {
             Command("label --out sheets"),
             Command("label --out sheets --score", given=inputs.answers),
             Command("label --relabel --classifier keywords"),
+            Command("label --original"),
             Call("Results.open", lambda _: partial(tm.Results.open, "study")),
             Call("Results.experiment", lambda at: at.results().experiment),
             Call("Results.report", lambda at: at.results().report),

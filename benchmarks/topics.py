@@ -24,7 +24,16 @@ from tiktok_mobile.topics import ClassifierSettings, Topic, load_topic, open_cla
 from tiktok_mobile.topics.local import LocalClassifier
 from tiktok_mobile.topics.subjects import common_subjects
 
-TOPICS = [load_topic("cooking"), load_topic("fitness"), load_topic("pets", "pets, dogs, cats")]
+KEYWORDS = {
+    "cooking": None,
+    "fitness": None,
+    "pets": "pets, dogs, cats",
+    "gaming": "gaming, video games",
+    "politics": "politics, elections, government",
+    "cars": "cars, driving, automotive",
+    "beauty": "makeup, skincare, beauty",
+    "travel": "travel, tourism, vacation",
+}
 FOLDS = 5
 PAGE = 8
 
@@ -76,8 +85,9 @@ def without_subject(topic: Topic) -> LocalClassifier:
 
 
 def quality(videos: list[Video], labels: list[dict], cosine: Cosine) -> None:
+    topics = [load_topic(name, keywords) for name, keywords in KEYWORDS.items() if name in labels[0]]
     embedded, rows, local, plain = cosine.classify(videos), {}, {}, {}
-    for topic in TOPICS:
+    for topic in topics:
         known = np.array([it[topic.name] is not None for it in labels])
         truth = np.array([bool(it[topic.name]) for it in labels])[known]
         kept = [video for video, keep in zip(videos, known, strict=True) if keep]
@@ -93,20 +103,20 @@ def quality(videos: list[Video], labels: list[dict], cosine: Cosine) -> None:
             "`local`": local[topic][1] >= 0.5,
             "`local`, the topic's subjects removed": scores(without_subject(topic), kept) >= 0.5,
         }
-    for topic in TOPICS:
+    for topic in topics:
         for name, method in (("`local`", local), ("MiniLM cosine", plain)):
             others = [pair for other, pair in method.items() if other != topic]
             rows[topic][f"{name}, threshold from the other topics"] = method[topic][1] >= best_threshold(
                 others
             )
         rows[topic][f"`local`, threshold from {FOLDS}-fold cross-validation"] = held_out(local, topic)
-    names = [topic.name for topic in TOPICS]
+    names = [topic.name for topic in topics]
     table = [
-        [name, *(f"{measure(local[it][0], rows[it][name]).f1:.2f}" for it in TOPICS)] for name in rows[topic]
+        [name, *(f"{measure(local[it][0], rows[it][name]).f1:.2f}" for it in topics)] for name in rows[topic]
     ]
     print_table(f"F1 on {len(videos)} videos", ["Method", *names], table)
-    header = ["Topic", "Positives", "Precision", "Recall", "F1, 95% bootstrap interval"]
-    print_table("`local`", header, [[it.name, *detail(*local[it])] for it in TOPICS])
+    header = ["Topic", "Positives", "Precision", "Recall", "F1, 95% bootstrap interval", "False alarms in 1,000"]
+    print_table("`local`", header, [[it.name, *detail(*local[it])] for it in topics])
 
 
 def held_out(pairs: dict, topic: Topic) -> np.ndarray:
@@ -121,14 +131,15 @@ def detail(truth: np.ndarray, score: np.ndarray) -> list[object]:
     draws = np.random.default_rng(0).integers(len(truth), size=(1000, len(truth)))
     low, high = np.quantile([measure(truth[it], score[it] >= 0.5).f1 for it in draws], [0.025, 0.975])
     table = measure(truth, score >= 0.5)
-    return [truth.sum(), f"{table.precision:.2f}", f"{table.recall:.2f}", f"{low:.2f} to {high:.2f}"]
+    interval, alarms = f"{low:.2f} to {high:.2f}", f"{1000 * np.mean(score[~truth] >= 0.5):.1f}"
+    return [truth.sum(), f"{table.precision:.2f}", f"{table.recall:.2f}", interval, alarms]
 
 
 def speed(videos: list[Video], cosine: Cosine) -> None:
     methods = {"MiniLM cosine": lambda: cosine}
     for backend in ("local", "keywords"):
         methods[f"`{backend}`"] = lambda it=backend: open_classifier(
-            TOPICS[0], ClassifierSettings(backend=it)
+            load_topic("cooking"), ClassifierSettings(backend=it)
         )
     rows = []
     for name, start in methods.items():
