@@ -115,7 +115,14 @@ def quality(videos: list[Video], labels: list[dict], cosine: Cosine) -> None:
         [name, *(f"{measure(local[it][0], rows[it][name]).f1:.2f}" for it in topics)] for name in rows[topic]
     ]
     print_table(f"F1 on {len(videos)} videos", ["Method", *names], table)
-    header = ["Topic", "Positives", "Precision", "Recall", "F1, 95% bootstrap interval", "False alarms in 1,000"]
+    header = [
+        "Topic",
+        "Positives",
+        "Precision",
+        "Recall",
+        "F1, 95% bootstrap interval",
+        "False alarms in 1,000",
+    ]
     print_table("`local`", header, [[it.name, *detail(*local[it])] for it in topics])
 
 

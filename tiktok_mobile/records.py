@@ -17,7 +17,8 @@ SignalKind = Literal["play", "watch", "finish", "not_interested", "like", "unlik
 COUNTED: frozenset[Kind] = frozenset({"video", "photo"})
 
 
-class Video(Struct, frozen=True):
+# gc=False: a study holds these by the hundred thousand, and none can be in a cycle.
+class Video(Struct, frozen=True, gc=False):
     """A video record, under the names that the product reads and writes."""
 
     id: str
@@ -34,7 +35,7 @@ class Video(Struct, frozen=True):
     is_ad: bool = False
 
 
-class Item(Struct, frozen=True):
+class Item(Struct, frozen=True, gc=False):
     """One place in a response: a video record, and what only this serving tells."""
 
     video: Video
@@ -61,7 +62,7 @@ class Page(Struct, frozen=True):
     """Entries that could not be read."""
 
 
-class Signal(Struct, frozen=True):
+class Signal(Struct, frozen=True, gc=False):
     """Something that the app or site told the platform about its viewer."""
 
     kind: SignalKind
@@ -74,14 +75,14 @@ class Signal(Struct, frozen=True):
     author_id: str = ""
 
 
-class Label(Struct, frozen=True):
+class Label(Struct, frozen=True, gc=False):
     """A classifier's answer. `None` is unknown, which is never off-topic."""
 
     on_topic: bool | None
     score: float | None = None
 
 
-class Action(Struct, frozen=True):
+class Action(Struct, frozen=True, gc=False):
     """A deliberate act on a shown video: `done` on the screen, `confirmed` by traffic that was accepted."""
 
     kind: ActionKind
@@ -101,7 +102,7 @@ class Target(Struct, frozen=True):
         return cls(kind, video.id if kind == "like" else video.author_id)
 
 
-class Impression(Struct, frozen=True):
+class Impression(Struct, frozen=True, gc=False):
     """One item on the screen. `item` is `None` for a gap: something showed, and we can't tell what."""
 
     item: Item | None

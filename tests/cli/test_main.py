@@ -38,6 +38,8 @@ def test_closed_streams_lose_nothing(study):
         ("fetch-feed --study study/study.db", "where a folder is needed"),
         ("export --out study", "is a folder"),
         ("export --bundle --out items.csv", "*.zip"),
+        ("export --out items.xlsx", "a spreadsheet opens csv"),
+        ("--study study report", "after the command"),
         ("export --account caf\udce9", "not UTF-8"),
         ("decode study", "a folder or a pipe"),
         ("account add ann --region Germany", "two-letter"),

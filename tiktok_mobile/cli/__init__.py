@@ -9,7 +9,7 @@ import typer
 
 from tiktok_mobile.cli import accounts, datasets, devices, experiment, power, results, topics, traffic, wire
 from tiktok_mobile.cli.common import note
-from tiktok_mobile.errors import TmobileError
+from tiktok_mobile.errors import InputError, TmobileError
 
 # Plain help: rich's layout would double the time that --help takes. Rich's tracebacks would print tokens.
 app = typer.Typer(
@@ -27,11 +27,17 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+def _refuse_early_study(folder: str | None) -> None:
+    if folder is not None:
+        raise InputError("--study goes after the command, as in `tmobile report --study DIR`.")
+
+
 @app.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
+    study: Annotated[str | None, typer.Option(callback=_refuse_early_study, hidden=True)] = None,
 ) -> None:
     """Audit TikTok's For You feed with accounts that you control.
 

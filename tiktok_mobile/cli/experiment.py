@@ -25,9 +25,12 @@ app = typer.Typer()
 experiments = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(experiments, name="experiment", help="Run an experiment, or resume one that was interrupted.")
 
-Runs = Annotated[int | None, typer.Option(min=1, help="Independent repeats. [default: the design's]")]
+Runs = Annotated[
+    int | None, typer.Option(min=1, help="Independent repeats. [default: see `experiment list`]")
+]
 Videos = Annotated[
-    int | None, typer.Option("--n", min=1, help="Videos for each account and phase. [default: the design's]")
+    int | None,
+    typer.Option("--n", min=1, help="Videos for each account and phase. [default: see `experiment list`]"),
 ]
 Seed = Annotated[int, typer.Option(help="Assigns roles at random; in the sandbox it fixes every count.")]
 World = Annotated[
@@ -182,9 +185,13 @@ def list_designs(as_json: JsonOption = False) -> None:
             "name": it.name,
             "kind": "scenario" if it.name in scenarios() else "design",
             "runs": it.runs,
+            "n": it.n,
             "accounts": len(seats(it)),
             "title": it.title,
         }
         for it in designs
     ]
     print_rows(rows, as_json)
+    note(
+        "Run a design as `tmobile experiment NAME`, and a scenario as `tmobile experiment factors --scenario NAME`."
+    )

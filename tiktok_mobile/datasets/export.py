@@ -64,7 +64,10 @@ def output(out: Path | str | None, format: str) -> Iterator[IO[bytes]]:
         return
     path, suffix = Path(out).resolve(), Path(out).suffix.lower().removeprefix(".")
     if suffix != format and suffix in (*_WRITERS, "tsv", "xlsx", "xls", "zip", "gz"):
-        raise InputError(f"{out} would hold {format}, which its name belies. Name it *.{format}.")
+        raise InputError(
+            f"{out} is named as {suffix}, and would hold {format}. Name it *.{format}. Rows can be written as "
+            f"{', '.join(_WRITERS)} (a spreadsheet opens csv), and a zip is for --bundle."
+        )
     if _belongs_to_a_study(path):
         raise InputError(f"{out} is part of a study. Name another file with --out.")
     path.parent.mkdir(parents=True, exist_ok=True)

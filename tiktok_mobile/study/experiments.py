@@ -140,7 +140,7 @@ def _begin(study: "Study", order: Order, experiment: Experiment, progress: Progr
         _check(study, design, client, new[client])
     settings.require_mandate(known.values(), new.total())
     if descriptive := descriptive_contrasts(experiment.design):
-        study.tell(f"Without replicates, so described but given no verdict: {', '.join(descriptive)}.")
+        study.tell(f"Too few accounts for a verdict, so only described: {', '.join(descriptive)}.")
 
     lacking = {
         name: seat.role for seat, name in cast.items() if name not in known or not known[name].created_ms
