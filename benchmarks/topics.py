@@ -136,7 +136,8 @@ def held_out(pairs: dict, topic: Topic) -> np.ndarray:
 
 def detail(truth: np.ndarray, score: np.ndarray) -> list[object]:
     draws = np.random.default_rng(0).integers(len(truth), size=(1000, len(truth)))
-    low, high = np.quantile([measure(truth[it], score[it] >= 0.5).f1 for it in draws], [0.025, 0.975])
+    resampled = [measure(truth[it], score[it] >= 0.5).f1 for it in draws if truth[it].any()]
+    low, high = np.quantile(resampled, [0.025, 0.975])
     table = measure(truth, score >= 0.5)
     interval, alarms = f"{low:.2f} to {high:.2f}", f"{1000 * np.mean(score[~truth] >= 0.5):.1f}"
     return [truth.sum(), f"{table.precision:.2f}", f"{table.recall:.2f}", interval, alarms]

@@ -1,10 +1,12 @@
 """Whole experiments over the wire, judged by the sandbox platform's own record."""
 
 import json
+import threading
 
 import pytest
 
 from tiktok_mobile import Design, NeedsPerson, Study, load_design
+from tiktok_mobile.clock import polls
 from tiktok_mobile.errors import DeviceError, InputError, StudyError
 from tiktok_mobile.experiment import casting
 from tiktok_mobile.experiment.policy import length_ms
@@ -148,6 +150,16 @@ def test_a_ban_pauses_one_account_and_the_rest_stay_whole(tmp_path):
             study.account(name).retire()
         assert study.store.experiment(study.run(four)).state == "done"
         assert told == {name: history(study.store, name) for name in banned}
+
+
+def test_an_experiment_that_a_paused_account_holds_up_leaves_no_thread(tmp_path):
+    configure(tmp_path, "[sandbox.faults]\nban = 0.05")
+    with Study.open(tmp_path) as study:
+        for _ in range(2):
+            with pytest.raises(NeedsPerson):
+                study.run(design({"a": {}}, n=200), topic="fitness", classifier="keywords")
+        assert study.store.experiments()
+    assert any("labeller" not in [it.name for it in threading.enumerate()] for _ in polls(5))
 
 
 def test_an_account_that_is_retired_as_it_signs_up_is_replaced_and_the_rest_keep_their_seats(tmp_path):

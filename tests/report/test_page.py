@@ -1,3 +1,4 @@
+import os
 import re
 from xml.etree import ElementTree
 
@@ -69,6 +70,17 @@ def test_real_data_is_not_marked_and_the_same_data_give_the_same_bytes(tmp_path)
         Results(store).write_report()
     assert first == {path: path.read_bytes() for path in page.parent.iterdir()}
     assert not any(b"SIMULATED" in content for content in first.values())
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links")
+def test_the_page_is_whole_while_another_report_has_emptied_its_figures(store):
+    fill(store, "aa", runs=1, n=3)
+    page = Results(store).write_report()
+    whole, figures = page.read_bytes(), list(page.parent.glob("*.svg"))
+    for figure in figures:
+        figure.unlink()
+        figure.symlink_to(os.devnull)
+    assert figures and Results(store).write_report().read_bytes() == whole
 
 
 def test_several_topics_keep_their_own_figures(store):

@@ -62,8 +62,7 @@ def test_a_process_without_zstd_is_explained(tmp_path):
 
 def test_on_a_device_the_app_is_started_under_the_script(rehearsal):
     phone = rehearsal.lend()
-    with pytest.raises(
-        SigningError, match="No zstd dictionary was loaded"
-    ):  # the sandbox's app has no native code
+    # The sandbox's app has no native code.
+    with pytest.raises(SigningError, match="No zstd dictionary was loaded"):
         save_dictionaries(rehearsal.folder, rehearsal.folder / "log.dict", 0.1)
     assert phone.data.app.launches == 1

@@ -132,6 +132,8 @@ def test_doctor_says_how_to_name_a_browser(tmp_path):
 def test_a_real_study_asks_a_person_and_goes_through_its_proxy(tmp_path, monkeypatch):
     """The sandbox stands behind the study's proxy. A wrapper trusts its certificate, and does without a display."""
     from tiktok_mobile.web.browser import NO_LOOKUPS, find_browser
+    from tiktok_mobile.web.tab import Tab
+    from tiktok_mobile.web.viewer import WebViewer
 
     host = Host()
     port = host.start(str(tmp_path / "platform"), False, {})["site with login"]
@@ -162,3 +164,14 @@ def test_a_real_study_asks_a_person_and_goes_through_its_proxy(tmp_path, monkeyp
         assert "log in as paris" in told[0]
         assert account.record.preamble == 1 and not study.simulated
         assert study.store.db.value("SELECT max(region) FROM pages") == "FR"
+
+        def scroll_by_hand(tab):
+            viewer = WebViewer(tab)
+            viewer.open_feed()
+            viewer.advance()
+            viewer.park()
+            raise KeyboardInterrupt
+
+        monkeypatch.setattr(Tab, "wait_until_closed", scroll_by_hand)
+        account.attend()
+        assert study.store.events("paris")[-1].kind == "attended"

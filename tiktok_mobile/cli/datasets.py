@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tiktok_mobile.cli.common import DEFAULT_STUDY, JsonOption, StudyOption, note, print_json
+from tiktok_mobile.cli.common import DEFAULT_STUDY, JsonOption, StudyOption, note, print_json, print_result
 
 if TYPE_CHECKING:
     from tiktok_mobile.profile import Profile
@@ -60,10 +60,7 @@ def import_(
         experiment=experiment,
         profile=app_profile,
     )
-    if as_json:
-        print_json(outcome)
-    else:
-        print(as_text(outcome_lines(outcome), outcome.simulated))
+    print_result(outcome if as_json else as_text(outcome_lines(outcome), outcome.simulated), as_json)
 
 
 @app.command()
@@ -113,10 +110,7 @@ def compare(
 
     result = compare_named(study, a, b, tags)
     lines = comparison_lines(result) if isinstance(result, Comparison) else change_lines(result)
-    if as_json:
-        print_json(result)
-    else:
-        print(as_text(lines, result.simulated))
+    print_result(result if as_json else as_text(lines, result.simulated), as_json)
 
 
 @app.command()

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tiktok_mobile.cli.common import DEFAULT_STUDY, JsonOption, StudyOption, note, print_json
+from tiktok_mobile.cli.common import DEFAULT_STUDY, JsonOption, StudyOption, note, print_result
 
 app = typer.Typer()
 
@@ -45,6 +45,6 @@ def show_result(folder: Path, experiment: int | Sequence[int] | None, as_json: b
     with Store(folder) as store:
         analysis = analyse(store, experiment)
     try:
-        print_json(analysis.report) if as_json else print(render(analysis.report))
+        print_result(analysis.report if as_json else render(analysis.report), as_json)
     finally:  # also when the reader of a pipe has gone
         note(f"Report: {write_page(analysis, folder)}")

@@ -117,7 +117,7 @@ def label(
                 "from the labels that drove actions.\n`tmobile report` now uses the new labels."
             )
         elif original:
-            labelling.topic_of(chosen)
+            labelling.topic_of(chosen)  # raises if it has no labels
             store.set_analysis_classifier(chosen.id, None)
             result = {"simulated": store.simulated, "classifier": chosen.classifier}
             text = f"`tmobile report` now uses the labels that drove actions ({chosen.classifier})."

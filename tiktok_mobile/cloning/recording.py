@@ -59,9 +59,8 @@ def read_history(codec: Codec, exchanges: Iterable[Exchange]) -> History:
         if codec.refusal(exchange.response, endpoint):
             history.left_out["requests that the platform didn't accept"] += 1
             continue
-        body = body or codec.open(
-            request, endpoint
-        )  # one that can't be read stops the clone, with the reason
+        # One that can't be read stops the clone, with the reason.
+        body = body or codec.open(request, endpoint)
         for signal in codec.signals(request, endpoint, body, at_ms):
             if signal.kind == "play":
                 (elsewhere.discard if signal.source == "feed" else elsewhere.add)(signal.video_id)

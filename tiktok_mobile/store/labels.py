@@ -3,10 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from tiktok_mobile.records import (
-    Experiment,
-    Label,
-)
+from tiktok_mobile.records import Experiment, Label
 from tiktok_mobile.store.database import Database
 
 

@@ -5,16 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from tiktok_mobile.records import (
-    COUNTED,
-    ActionKind,
-    Item,
-    Page,
-    Signal,
-    Source,
-    Target,
-    Video,
-)
+from tiktok_mobile.records import COUNTED, ActionKind, Item, Page, Signal, Source, Target, Video
 from tiktok_mobile.store.database import Database, decode_item, to_json
 
 

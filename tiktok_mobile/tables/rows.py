@@ -184,9 +184,8 @@ def _named(path: Path, header: list[str], lines: _Lines) -> _Rows:
     if twice := [name for name, count in Counter(header).items() if name and count > 1]:
         raise InputError(f"{path} has two columns named {twice[0]!r:.60}. Rename or remove one.")
     for line, cells in lines:
-        if not cells or (
-            len(cells) == 1 and cells[0].strip() == "```"
-        ):  # the end of a table copied from a chat
+        # A table that was copied from a chat ends in a fence.
+        if not cells or (len(cells) == 1 and cells[0].strip() == "```"):
             continue
         if any(cell.strip() for cell in cells[len(header) :]):
             raise InputError(f"{path}, line {line}: more cells than columns. Quote text that holds commas.")
