@@ -68,6 +68,14 @@ def test_a_new_topic_needs_only_keywords_and_no_network(cooking, monkeypatch):
     assert answers(topic, *captions) == [True, True, False, False]
 
 
+def test_a_remedy_is_fitness_only_if_it_is_for_health():
+    captions = (
+        "Ginger and honey stop a cough and soothe a sore throat #naturalremedy #homeremedies",
+        "Rice water for long and shiny hair #naturalremedy #haircare #hairgrowth",
+    )
+    assert answers(load_topic("fitness"), *captions) == [True, False]
+
+
 def test_examples_widen_a_topic():
     caption = "Making my own candles"
     topic = Topic(name="bees", keywords="beekeeping, bees", examples=["Pouring wax candles at home"])
