@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, Literal
 
 from tiktok_mobile.records import Signal
@@ -20,9 +21,12 @@ def standing(history: Iterable[Signal], kind: Literal["like", "follow"]) -> dict
     return since
 
 
-def data_export(disk: Disk, registration: Registration) -> dict[str, Any]:
-    """It comes from the platform's own record, and knows nothing of the study's. The newest rows are first."""
-    history = [signal for signal in disk.history(registration.device) if signal.channel in TEACHING_CHANNELS]
+def data_export(folder: Path, device: str) -> dict[str, Any] | None:
+    """From the platform's own record, newest rows first, or `None` if no account signed in on the device."""
+    disk = Disk(folder)
+    if not (registration := disk.find(Registration, device)):
+        return None
+    history = [signal for signal in disk.history(device) if signal.channel in TEACHING_CHANNELS]
     catalogue = disk.catalogue(registration.truth)
     handles = {item.video.author_id: item.handle for item in (*catalogue.items, *catalogue.ads)}
     watched = [{"Date": _date(it.at_ms), "Link": _link(it.video_id)} for it in history if it.kind == "play"]

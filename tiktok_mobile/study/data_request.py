@@ -6,7 +6,6 @@ import msgspec
 
 from tiktok_mobile.errors import InputError, StudyError
 from tiktok_mobile.files import open_private
-from tiktok_mobile.sandbox.accounts import Disk, Registration
 from tiktok_mobile.sandbox.export import data_export
 from tiktok_mobile.store import Store
 
@@ -19,10 +18,9 @@ def request_data(folder: Path, name: str, out: Path) -> str:
             raise StudyError("Only TikTok has a real account's data. Request it in the account's settings.")
     if out.exists():
         raise InputError(f"{out} already exists. Remove it, or name another file with --out.")
-    disk = Disk(folder / "sandbox")
-    if not (known := disk.find(Registration, account.device or "")):
+    if not (data := data_export(folder / "sandbox", account.device or "")):
         raise StudyError(f"{account.name} never signed in to this study's sandbox. Name an account that did.")
-    export = msgspec.json.encode(data_export(disk, known))
+    export = msgspec.json.encode(data)
     with open_private(out, "xb") as file:
         file.write(export)
     return account.name
